@@ -1,6 +1,7 @@
 // Runs the real runner with an echo back end. Given a chunk length, it streams its reply in chunks.
 import { textOfParts } from "@/lib/a2a/task/message";
 import { openAgentClient } from "@/lib/cli/open-agent";
+import { ConsoleEvents } from "@/lib/client/events/console-events";
 import type { Backend } from "@/lib/runner/backend";
 import { startRunner } from "@/lib/runner/runner";
 import { openJournal } from "@/lib/runner/state/journal";
@@ -18,14 +19,17 @@ const runTurn: Backend["runTurn"] = async ({ parts }, { send }) => {
 };
 
 const { agent, connection } = await openAgentClient({ key });
+const events = new ConsoleEvents(connection, "runner");
 const runner = await startRunner({
   agent,
   session: connection.session,
+  events,
   journal: openJournal(`${key}.runner`, connection.descriptor.networkId, agent.identity),
   concurrency: 64,
   backend: { runTurn },
   instructions: async () => "",
   onError: console.error,
 });
+events.follow([agent.identity.name]);
 console.log("Ready: worker");
 await runner.running;

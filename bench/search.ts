@@ -25,7 +25,11 @@ const INTAKE_MS = 1000;
 
 const OWNER = { endpointId: "agent", caller: "local", dialect: "1.0" } as const;
 const ENDPOINT = { id: "agent", name: "agent.eth", settings: DEFAULT_ENDPOINT_SETTINGS, stored: true };
-const SCOPE: AccessScope = { endpoint: { ...ENDPOINT, runnerSeenAt: 0 }, shared: false, addresses: [] };
+const SCOPE: AccessScope = {
+  endpoint: { ...ENDPOINT, runnerSeenAt: 0, paused: false },
+  shared: false,
+  addresses: [],
+};
 
 /** `planted` is appended to one reply in `every`, and is searched for as `typed`. */
 const WORDS = [

@@ -14,6 +14,7 @@ import { paths, useNameParam } from "@/components/ui/routing/paths";
 import type { Agent } from "@/lib/client/agent";
 import { readAnimaVersions } from "@/lib/client/instructions/versions";
 import { animaTarget } from "@/lib/client/record-queue/publish-instructions";
+import { usePauseControls } from "./pause";
 import { useAgentStatus } from "./use-agent-status";
 
 const InstructionsEditor = lazyWithSkeleton(
@@ -35,9 +36,14 @@ const TABS = [
 export function AgentPage() {
   const name = useNameParam("name");
   const agent = useAgent(name);
+  if (agent) return <AgentScreen key={name} agent={agent} />;
+  return <NotFound reason={`${name ?? "That"} is not one of the agents that are unlocked here.`} />;
+}
+
+function AgentScreen({ agent }: { agent: Agent }) {
+  const { name } = agent.identity;
   const router = useRouter();
-  if (!name || !agent)
-    return <NotFound reason={`${name ?? "That"} is not one of the agents that are unlocked here.`} />;
+  const pause = usePauseControls(name);
 
   function openInbox(): void {
     setActingAs(name);
@@ -56,12 +62,14 @@ export function AgentPage() {
   return (
     <>
       <PageHeader title={name} icon={<Avatar name={name} />}>
+        {pause.button}
         <Button icon={Inbox} onClick={openInbox}>
           Its inbox
         </Button>
       </PageHeader>
+      {pause.notice}
       <AnimaWarnings agent={agent} />
-      <PageTabs key={name} tabs={tabs} />
+      <PageTabs tabs={tabs} />
     </>
   );
 }

@@ -1,6 +1,5 @@
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import { useState } from "react";
-import { formatEth } from "@/components/records/cost-estimate";
 import { useActingAs } from "@/components/session/acting-as";
 import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";
@@ -19,6 +18,7 @@ import { Skeleton } from "@/components/ui/states";
 import { RowList, Table } from "@/components/ui/table";
 import { TakeNameForm } from "@/components/welcome/name-form";
 import type { AgentStatus } from "@/lib/client/agents/status";
+import { formatEth } from "@/lib/client/records/costs";
 import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
@@ -107,7 +107,7 @@ function AgentsTable() {
             <td className={summary?.enabled ? undefined : "text-muted"}>
               {summary && (summary.enabled ? "On" : "Off")}
             </td>
-            <td>{summary && <RunnerBadge online={summary.runnerOnline} />}</td>
+            <td>{summary && <RunnerBadge online={summary.runnerOnline} paused={summary.paused} />}</td>
             <td className="text-muted">{describeKeyKind(identity)}</td>
           </tr>
         );

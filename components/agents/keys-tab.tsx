@@ -1,7 +1,6 @@
 import { Download, Fuel, RefreshCw, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { formatEth } from "@/components/records/cost-estimate";
 import { ExplorerItem } from "@/components/records/external-links";
 import { RecordJobForm, RecordJobView, useRecordJob } from "@/components/records/record-job";
 import { useSession } from "@/components/session/unlocked-session";
@@ -19,6 +18,7 @@ import type { Agent } from "@/lib/client/agent";
 import type { AgentStatus } from "@/lib/client/agents/status";
 import { toRemovalEntry } from "@/lib/client/identity/agent-list";
 import { isImportedIdentity } from "@/lib/client/identity/identities";
+import { formatEth } from "@/lib/client/records/costs";
 import { DEFAULT_GAS_TOP_UP } from "@/lib/client/records/gas";
 import type { RecordWrite } from "@/lib/client/records/writes";
 import { FAUCET_THRESHOLD } from "@/lib/network/config";

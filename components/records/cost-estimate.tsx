@@ -1,12 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { formatEther } from "viem";
 import { getGasPrice } from "viem/actions";
 import { useNetwork } from "@/components/session/state/network-context";
-import { estimateWriteGas, type PlannedWrites } from "@/lib/client/records/costs";
+import { estimateWriteGas, formatEth, type PlannedWrites } from "@/lib/client/records/costs";
 import { isLocalNetwork } from "@/lib/network/config";
-
-export const formatEth = (wei: bigint, digits = 4): string =>
-  `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
 
 type Props = { work: PlannedWrites; className?: string };
 

@@ -5,6 +5,7 @@ import { createRequiredContext } from "@/components/ui/hooks/required-context";
 import { Splash } from "@/components/ui/logo";
 import type { Agent, Identity } from "@/lib/client/agent";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
+import { EventHub } from "@/lib/client/events/event-hub";
 import {
   type AgentListState,
   AgentListSync,
@@ -27,6 +28,8 @@ import { useVault, useVaultStore } from "./state/vault-context";
 
 /** A browser whose storage hangs must still get a dashboard. */
 const DRAFTS_TIMEOUT_MS = 3000;
+/** How often the chain is read although the event stream has announced no block. */
+const SLOW_POLL_MS = 10_000;
 
 /** The keys, agents and stores that are available once the wallet is connected and unlocked. */
 export type UnlockedSession = ConsoleConnection & {
@@ -38,6 +41,7 @@ export type UnlockedSession = ConsoleConnection & {
   storeOf(identity: Identity): SealedStore;
   settings: SettingsRegistry;
   drafts: DraftStore;
+  events: EventHub;
   records: RecordJobs;
   agentList: AgentListSync;
   agentListState: StoreApi<AgentListState>;
@@ -62,6 +66,7 @@ export function SessionProvider({ wallet, keyring, children }: Props) {
       storeOf,
       settings: createSettingsRegistry(descriptor.networkId, consoleSession, storeOf),
       drafts: createDraftStore(storeOf),
+      events: new EventHub(SLOW_POLL_MS),
     };
   }, [descriptor, consoleSession]);
   const { account, records, agentList, agentListState } = useMemo(() => {

@@ -1,5 +1,6 @@
 import type { ComponentProps } from "react";
 import { AutoAcceptOwnNames } from "@/components/agents/runner/auto-accept-own-names";
+import { ConsoleEventsSync } from "@/components/session/events/use-events";
 import { KeyringRefresh } from "@/components/session/keys/use-key-refresh";
 import { MailProvider } from "@/components/session/mail/mail-context";
 import { SessionProvider } from "@/components/session/unlocked-session";
@@ -13,6 +14,7 @@ export function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof
   return (
     <SessionProvider wallet={wallet} keyring={keyring}>
       <KeyringRefresh />
+      <ConsoleEventsSync />
       {keyring.identities.length === 0 ? (
         <WelcomeLayout stage="Name" wallet={wallet.address}>
           <NameStage />

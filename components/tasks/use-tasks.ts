@@ -1,4 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useTaskPollMs } from "@/components/session/events/use-events";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
 import { LIVE_POLL_MS, usePolledPages } from "@/components/session/hooks/use-polled-pages";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
@@ -27,7 +28,7 @@ export function useAgentSummaries({ live = false } = {}) {
   return useQuery({
     queryKey: ["console", "agent-summaries", names],
     queryFn: () => api(tasksApi.countsByAgent, { query: { agent: names } }),
-    refetchInterval: live ? LIVE_POLL_MS : BACKGROUND_POLL_MS,
+    refetchInterval: useTaskPollMs(live ? LIVE_POLL_MS : BACKGROUND_POLL_MS),
     placeholderData: keepPreviousData,
   });
 }
@@ -44,16 +45,18 @@ export const countPeerQuestions = ({ peers }: AgentTaskCounts): number =>
 
 export function useTaskPages(filter: TaskListFilter) {
   const { api } = useConsoleApi();
-  return usePolledPages(["tasks", filter], (before) => api(tasksApi.list, { query: { ...filter, before } }));
+  const fetchPage = (before: string) => api(tasksApi.list, { query: { ...filter, before } });
+  return usePolledPages(["tasks", filter], fetchPage, useTaskPollMs(LIVE_POLL_MS));
 }
 
 /** Polls the console. The interval grows when it responds slowly. */
 function useAdaptivePoll<Route extends ApiRoute>(
   route: Route,
   input: RouteInput<Route>,
-  intervalMs: number,
+  everyMs: number,
   enabled = true,
 ) {
+  const intervalMs = useTaskPollMs(everyMs);
   const { api } = useConsoleApi();
   return useQuery({
     queryKey: ["console", route.path, input],
@@ -82,6 +85,7 @@ export const useUnfinishedTaskIds = (query: TaskListFilter, enabled: boolean) =>
 
 /** A task with all its events. Each refresh fetches only the new ones. */
 export function useTask(id: string) {
+  const everyMs = useTaskPollMs(LIVE_POLL_MS);
   const { api } = useConsoleApi();
   return useQuery({
     queryKey: ["console", "task", id],
@@ -94,7 +98,7 @@ export function useTask(id: string) {
     refetchInterval({ state: { data, error } }) {
       if (!data) return isRetryable(error) && BACKGROUND_POLL_MS;
       // Keep polling a finished task, more slowly: it can still get a late result or a webhook delivery.
-      return data.task.endedAt ? 2 * LIVE_POLL_MS : LIVE_POLL_MS / 2;
+      return data.task.endedAt ? 2 * LIVE_POLL_MS : everyMs / 2;
     },
     retry: false,
   });

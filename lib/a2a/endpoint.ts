@@ -93,6 +93,7 @@ export const endpointViewSchema = z.object({
   hasSettingsToken: z.boolean(),
   consoleReplyWindow: z.number(),
   runnerOnline: z.boolean(),
+  paused: z.boolean(),
 });
 export type EndpointView = z.infer<typeof endpointViewSchema>;
 

@@ -6,7 +6,7 @@ import type { ApiRoute, ParsedRoutePart } from "./route";
 type Input<Route, Part extends string> = Route extends Record<Part, infer Schema> ? z.input<Schema> : never;
 
 /** The path's parameters by name, and the `query` and `body` that the route declares. */
-export type RouteInput<Route> = Pick<ConsoleRequest, "bytes" | "token" | "signal"> &
+export type RouteInput<Route> = Pick<ConsoleRequest, "bytes" | "token" | "signal" | "streams"> &
   (Route extends { params: unknown } ? Input<Route, "params"> : unknown) &
   (Route extends { query: unknown } ? { query: Input<Route, "query"> } : unknown) &
   (Route extends { body: unknown } ? { body: Input<Route, "body"> } : unknown);
@@ -34,9 +34,9 @@ export function createApiClient(send: SendRequest): ApiClient {
     { method, path, response: schema, degradedStatus }: ApiRoute,
     input: ConsoleRequest & { query?: object; body?: unknown },
   ): Promise<unknown> {
-    const { query, body, bytes, token, signal } = input;
+    const { query, body, bytes, token, signal, streams } = input;
     const filled = path.replace(/\[(\w+)\]/g, (_, param) => encodeURIComponent(Reflect.get(input, param)));
-    const request = { method, json: body, bytes, token, signal, degradedStatus };
+    const request = { method, json: body, bytes, token, signal, streams, degradedStatus };
     const response = await send(withQuery(filled, query), request);
     if (!schema) return response;
     const { data, error } = schema.safeParse(await response.json().catch(() => undefined));

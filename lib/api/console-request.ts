@@ -27,19 +27,21 @@ export type ConsoleRequest = {
   bytes?: Uint8Array;
   token?: string;
   signal?: AbortSignal;
+  /** The response stays open, so the request has no time limit. */
+  streams?: boolean;
   /** An error status whose response is returned instead of thrown. */
   degradedStatus?: number;
 };
 
 export async function requestConsole(
   url: string | URL,
-  { method, json, bytes, token, signal: stop, degradedStatus }: ConsoleRequest = {},
+  { method, json, bytes, token, signal: stop, streams, degradedStatus }: ConsoleRequest = {},
 ): Promise<Response> {
   const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
   const body = (bytes as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json);
   if (body) headers.set("content-type", bytes ? "application/octet-stream" : "application/json");
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
+  const timeout = streams ? undefined : AbortSignal.timeout(TIMEOUT_MS);
+  const signal = stop && timeout ? AbortSignal.any([stop, timeout]) : (stop ?? timeout);
   const init = { method: method ?? (body ? "POST" : "GET"), headers, body, signal };
   const response = await fetch(url, init).catch((cause: unknown) => {
     const message = `No console answers at ${new URL(url).origin}. Check that it is running.`;

@@ -24,6 +24,11 @@ export class ConsoleSession {
     this.#state = options.saved;
   }
 
+  /** For a request that speaks for every signed-in address, and must never sign in by itself. */
+  get token(): string | undefined {
+    return this.#state?.token;
+  }
+
   isSignedIn({ address }: Pick<Signer, "address">): boolean {
     const { expiresAt = 0, addresses = [] } = this.#state ?? {};
     return expiresAt > Date.now() && addresses.includes(address);

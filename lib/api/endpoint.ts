@@ -30,6 +30,11 @@ export type EndpointEdits = z.infer<typeof endpointEditsSchema>;
 export const endpointApi = {
   read: agentRoute("GET", "endpoint", { response: endpointViewSchema }),
   edit: agentRoute("PATCH", "endpoint", { body: endpointEditsSchema, response: endpointViewSchema }),
+  /** While an agent is paused, its tasks and sealed messages wait. Turns that have begun go on. */
+  pause: agentRoute("PUT", "paused", {
+    body: z.object({ paused: z.boolean() }),
+    response: endpointViewSchema,
+  }),
   createToken: agentRoute("POST", "tokens", {
     body: newTokenSchema,
     response: tokenInfoSchema.extend({ token: z.string(), url: z.string() }),

@@ -82,6 +82,7 @@ const agentTaskCountsSchema = z.object({
   shared: z.boolean(),
   enabled: z.boolean(),
   runnerOnline: z.boolean(),
+  paused: z.boolean(),
   replyWindow: z.number(),
   callers: z.array(z.object({ id: z.string(), label: z.string(), counts: countsField })),
   peers: z.array(z.object({ name: z.string(), counts: countsField })),

@@ -7,7 +7,8 @@ import {
   taskTurnSchema,
   workerReportSchema,
 } from "@/lib/a2a/task/worker-protocol";
-import { agentRoute } from "./route";
+import { nameField } from "@/lib/protocol/fields";
+import { agentRoute, route } from "./route";
 
 /** The block after which an agent's sealed messages are answered, and that block's time in seconds. */
 export const messageCursorSchema = z.object({ block: z.int().min(0), time: z.int().min(0) });
@@ -42,6 +43,10 @@ const runnerRosterSchema = z.object({
   /** When the console was last restored from a backup. */
   restoredAt: z.number().optional(),
   hasLease: z.boolean(),
+  /** The owner has paused the agent, so no turn may begin. */
+  paused: z.boolean().optional(),
+  /** Whether tasks are waiting, in case the runner has missed their event. */
+  hasQueued: z.boolean().optional(),
   cursor: messageCursorSchema.optional(),
   /** The runner that sent the agent's previous heartbeat, if any. */
   previousRunner: z.string().optional(),
@@ -63,6 +68,7 @@ const reservedReplySchema = z.object({
 export type ReservedReply = z.infer<typeof reservedReplySchema>;
 
 export const MAX_SETTLE_BATCH = 500;
+export const MAX_HEARTBEAT_BATCH = 200;
 
 const messageStepSchema = z.discriminatedUnion("step", [
   z.object({ step: z.literal("claim"), instance: idField, message: messageRefSchema }),
@@ -105,6 +111,14 @@ export const runnerApi = {
   heartbeat: agentRoute("POST", "work/heartbeat", {
     body: heartbeatSchema,
     response: runnerRosterSchema,
+    fastPath: true,
+  }),
+  /** Several agents' heartbeats. The roster is `null` for one that the session may not send. */
+  heartbeats: route("POST", "/api/heartbeats", {
+    body: z.object({
+      heartbeats: z.array(z.object({ name: nameField, heartbeat: heartbeatSchema })).max(MAX_HEARTBEAT_BATCH),
+    }),
+    response: z.object({ rosters: z.array(runnerRosterSchema.nullable()) }),
     fastPath: true,
   }),
   messageStep: agentRoute("POST", "work/messages", {

@@ -6,6 +6,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { inboxOf, newAgent, rotateAgent } from "@/lib/client/agents.fixture";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import { EventHub } from "@/lib/client/events/event-hub";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changeConsent } from "@/lib/client/settings/changes";
 import { mapStore } from "@/lib/client/store/store.fixture";
@@ -159,6 +160,7 @@ export async function testRunner(
   const runner = await startRunner({
     agent,
     session,
+    events: new EventHub(),
     journal,
     onNotice,
     onError: (error) => notices.push(String(error)),

@@ -1,10 +1,12 @@
 import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import type { Agent } from "@/lib/client/agent";
+import type { EventHub } from "@/lib/client/events/event-hub";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { TurnScheduler, type TurnSchedulerOptions } from "./scheduler";
 import type { TurnSource } from "./source";
 import { MessageSource, type MessageSourceOptions } from "./sources/messages/message-source";
 import { TaskSource } from "./sources/tasks/task-source";
+import type { SendInBatch } from "./state/heartbeat-batcher";
 import { RunnerPresence } from "./state/presence";
 
 /** How long a stopping runner keeps trying to deliver its results. */
@@ -14,6 +16,9 @@ type RunnerOptions = TurnSchedulerOptions & {
   agent: Agent;
   session: ConsoleSession;
   journal: SqliteStore;
+  /** While it has no stream open for this agent, the runner polls. */
+  events: EventHub;
+  sendInBatch?: SendInBatch;
   /** Without it, the runner answers A2A tasks only. */
   sealed?: MessageSourceOptions;
   graceMs?: number;
@@ -30,6 +35,8 @@ export type Runner = {
   standsBy: boolean;
   /** Rejects if the console permanently refuses this runner. */
   running: Promise<void>;
+  /** Begins no more turns, and resolves when the running ones have ended. */
+  drain(): Promise<void>;
   /** Fails the running turns, keeping their partial output. Returns whether all results were delivered. */
   stop(): Promise<{ delivered: boolean }>;
 };
@@ -52,6 +59,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     enabled: tasks.isEndpointOn,
     standsBy: sealed !== undefined && !presence.roster.hasLease,
     running: tasks.run(),
+    drain: () => scheduler.drain(),
     async stop() {
       scheduler.stop();
       await Promise.all(sources.map((source) => source.stop(graceMs)));

@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { outputLimitReason } from "@/lib/a2a/task/events";
 import { KeyedQueue } from "@/lib/client/store/keyed-queue";
 import { hasCause } from "@/lib/network/errors";
-import { fixedDelay, withRetry } from "@/lib/network/retry";
+import { fixedDelay, retryUntil, withRetry } from "@/lib/network/retry";
 import { setAwakeTimeout } from "./awake-timeout";
 import { type Backend, type BackendOutput, TurnError, type TurnRequest, type TurnResult } from "./backend";
 
@@ -68,6 +68,12 @@ export class TurnScheduler {
       this.#running.delete(controller);
       this.onFree();
     });
+  }
+
+  /** Starts no more turns, and resolves when the running ones have ended. */
+  async drain(): Promise<void> {
+    this.#stopped = true;
+    await retryUntil(async () => this.#running.size === 0, { backoff: fixedDelay(100) });
   }
 
   /** Aborts the running turns, and starts no more. */

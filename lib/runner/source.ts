@@ -1,4 +1,5 @@
 import type { ApiClient } from "@/lib/api/client";
+import type { EventHub } from "@/lib/client/events/event-hub";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { TurnScheduler } from "./scheduler";
 import type { RunnerPresence } from "./state/presence";
@@ -20,6 +21,7 @@ export type SourceContext = {
   api: ApiClient;
   agentName: string;
   journal: SqliteStore;
+  events: EventHub;
   presence: RunnerPresence;
   scheduler: TurnScheduler;
   onError(error: unknown): void;
@@ -33,6 +35,10 @@ export class InFlightWork {
   readonly giveUp = new AbortController();
 
   constructor(readonly onError: SourceContext["onError"]) {}
+
+  get isEmpty(): boolean {
+    return this.#running.size === 0;
+  }
 
   has(id: string): boolean {
     return this.#running.has(id);

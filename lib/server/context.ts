@@ -8,6 +8,7 @@ import type { NameOwnerLookup } from "./chain/name-owners";
 import type { ChainOutageDetector } from "./chain/outage-detector";
 import type { Logger } from "./config/logger";
 import type { ServerSettings } from "./config/settings";
+import type { OpenStreams } from "./events/open-streams";
 import type { IncomingRequest } from "./http/request";
 import type { HttpServer } from "./http/server";
 import type { NetworkProvider } from "./networks/provider";
@@ -24,6 +25,7 @@ export interface ServerContext
   taskLog: TaskLog;
   sessions: SessionStore;
   limits: RateLimiters;
+  openStreams: OpenStreams;
   lookUpOwner: NameOwnerLookup;
   chainOutage: ChainOutageDetector;
   /** Which IP addresses outbound calls may connect to. */

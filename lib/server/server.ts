@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Pool } from "pg";
-import { hostedDemoAgents, isLocalNetwork } from "@/lib/network/config";
+import { getBlockPollMs, hostedDemoAgents, isLocalNetwork } from "@/lib/network/config";
 import { hasCause } from "@/lib/network/errors";
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
 import { createRateLimiters } from "./auth/rate-limits";
@@ -24,6 +24,8 @@ import { adoptSecret, SECRET_CHANGED_WARNING } from "./db/instances";
 import { setMetadataOnce } from "./db/metadata";
 import { openPostgres } from "./db/postgres";
 import { DatabaseWriteCheck } from "./db/write-check";
+import { createChainWatcher } from "./events/chain-watcher";
+import { OpenStreams } from "./events/open-streams";
 import { withFastPath } from "./fast-path";
 import { createHealthCheck } from "./http/health";
 import { type HttpHandler, type HttpServer, startHttpServer } from "./http/server";
@@ -167,6 +169,7 @@ function createContext(
     homeChannels: new HomeChannels({ db, secret, egress, fixed, apis: getChatApiUrls(settings) }),
     sessions: new SessionStore(db),
     limits: createRateLimiters(settings, pool),
+    openStreams: new OpenStreams(),
     lookUpOwner: withLastKnownFallback(createOwnerLookup(network), chainOutage),
     isInherited: createInheritedAddressCheck(network),
     whenClosed: httpServer.whenClosed,
@@ -205,6 +208,8 @@ async function startJobs(
   jobs.every(1000, () => indexInBackground(db, jobs.signal));
   for (const worker of workers) jobs.every(1000, () => worker.watch());
   if (pool) jobs.every(500, () => relaySignals(taskLog.signals, pool, jobs.signal));
+  if (network.onBlock) onStop(network.onBlock(() => taskLog.signals.emit("block")));
+  else jobs.every(getBlockPollMs(network.config), createChainWatcher(network, taskLog.signals));
   jobs.every(REFRESH_OWNERS_MS, () => refreshNameOwners(db, lookUpOwner));
   onStop(async () => {
     await Promise.all([jobs.stop(), ...workers.map((worker) => worker.stop())]);

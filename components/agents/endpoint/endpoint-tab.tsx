@@ -50,7 +50,7 @@ const WHO_MAY_CALL: Record<AllowedCallers, string> = {
 
 function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
   const { name } = agent.identity;
-  const { url, settings, callers, runnerOnline } = endpoint;
+  const { url, settings, callers, runnerOnline, paused } = endpoint;
   const { mutateAsync } = useRouteMutation(endpointApi.edit);
   const change = useAction((body: EndpointEdits) => mutateAsync({ name, body }));
   const values = { [RECORD_KEY.a2aEndpoint]: url };
@@ -100,7 +100,7 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
             </DetailItem>
             <DetailItem name="Runner">
               <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
-                <RunnerBadge online={runnerOnline} />
+                <RunnerBadge online={runnerOnline} paused={paused} />
                 <AppLink href={paths.agentTasks(name)} className="rounded text-accent-ink hover:underline">
                   {runnerOnline ? "See its tasks" : "Answer its tasks by hand"}
                 </AppLink>

@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed } from "lucide-react";
+import { CircleCheck, CircleDashed, CirclePause } from "lucide-react";
 import { useState } from "react";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge } from "@/components/ui/badge";
@@ -17,6 +17,7 @@ const BACKEND_EXAMPLES: Record<string, [flags: string, about: string]> = {
     "--openai http://127.0.0.1:11434/v1 --model your-model",
     "Any server for OpenAI’s chat completions will do.",
   ],
+  "A coding agent": ["--acp -- qwen --acp", "Any that speaks the Agent Client Protocol will do."],
   "A long-lived worker": ["--rpc -- your-worker", "It keeps running, and speaks JSON Lines."],
   "Another A2A agent": [
     "--a2a http://127.0.0.1:9900",
@@ -28,7 +29,13 @@ const BACKEND_EXAMPLES: Record<string, [flags: string, about: string]> = {
   ],
 };
 
-export function RunnerBadge({ online }: { online: boolean }) {
+export function RunnerBadge({ online, paused }: { online: boolean; paused?: boolean }) {
+  if (paused)
+    return (
+      <Badge tone="warn" icon={CirclePause}>
+        Paused
+      </Badge>
+    );
   return (
     <Badge tone={online ? "good" : "neutral"} icon={online ? CircleCheck : CircleDashed}>
       {online ? "Online" : "Offline"}
@@ -44,7 +51,7 @@ export function RunnerSection({ name }: { name: string }) {
     <Section
       title="Runner"
       description="It answers this agent’s tasks, messages and mentions with your program. Export the key file, and run this in a folder that has Hermes Console installed."
-      action={summary && <RunnerBadge online={summary.runnerOnline} />}
+      action={summary && <RunnerBadge online={summary.runnerOnline} paused={summary.paused} />}
     >
       <SelectField
         label="The program"

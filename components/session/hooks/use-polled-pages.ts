@@ -9,6 +9,7 @@ const rowsOf = <T>({ pages }: { pages: ResultPage<T>[] }): T[] => pages.flatMap(
 export function usePolledPages<T>(
   key: unknown[],
   fetchPage: (before: string) => Promise<ResultPage<T>>,
+  everyMs = LIVE_POLL_MS,
 ): UseInfiniteQueryResult<T[]> {
   return useInfiniteQuery({
     queryKey: ["console", ...key],
@@ -17,8 +18,8 @@ export function usePolledPages<T>(
     getNextPageParam: ({ next }) => next,
     select: rowsOf<T>,
     placeholderData: keepPreviousData,
-    // A refetch reads every loaded page, so scale the interval to stay at one request a second.
-    refetchInterval: ({ state }) => LIVE_POLL_MS * (state.data?.pages.length ?? 1),
+    // A refetch reads every loaded page, so scale the interval to keep the rate of requests the same.
+    refetchInterval: ({ state }) => everyMs * (state.data?.pages.length ?? 1),
     gcTime: 0,
   });
 }

@@ -52,13 +52,14 @@ export function useMailLoading(): boolean {
 }
 
 export function MailProvider({ children }: { children: ReactNode }) {
-  const { descriptor, storeOf, settings, agents } = useSession();
+  const { descriptor, storeOf, settings, agents, events } = useSession();
   const queries = useQueryClient();
   useSettingsSync();
   const [mail] = useState(() => createMailStore(descriptor, storeOf, settings.get));
   const isOnConsoleChain = useIsOnConsoleChain();
 
   useEffect(() => mail.stop, [mail]);
+  useEffect(() => events.wakeOn(["block"])(() => mail.onChainEvent(events.covers())), [mail, events]);
   useEffect(
     () =>
       mail.state.subscribe((now, before) => {

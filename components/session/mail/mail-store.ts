@@ -48,6 +48,7 @@ export function createMailStore(
   let outboxEntries: OutboxItem[] = [];
   let agents: Agent[] = [];
   let biomes: string[] = [];
+  let isStreaming = false;
   let worker: ReturnType<typeof startSyncWorker> | undefined;
   const wake = () => worker?.post("wake");
 
@@ -85,6 +86,7 @@ export function createMailStore(
     // The worker only reads, so it gets no signing keys.
     const identities = agents.map(({ identity: { privateKey: _, ...readOnly } }) => readOnly);
     worker?.post({ descriptor, identities });
+    worker?.post({ isStreaming });
     if (biomes.length > 0) worker?.post({ biomes });
   }
 
@@ -122,6 +124,11 @@ export function createMailStore(
     outbox,
     assertCanSend,
     wake,
+    /** Wakes the sync, and says whether the event stream will wake it at the next block too. */
+    onChainEvent(isStreamOpen: boolean): void {
+      isStreaming = isStreamOpen;
+      worker?.post({ isStreaming });
+    },
     retryPending: () => worker?.post("retry"),
     follow(followed: Agent[]): void {
       agents = followed;

@@ -5,7 +5,7 @@ import type { Identity } from "@/lib/client/agent";
 import { openIndexedDbCache } from "@/lib/client/cache/indexeddb-cache";
 import { type WalkResult, walkHistory } from "@/lib/client/history/walk";
 import { Inbox } from "@/lib/client/sync/inbox";
-import type { InboxItem } from "@/lib/client/sync/items";
+import { type InboxItem, isDueSoon } from "@/lib/client/sync/items";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import type { SyncProgress } from "@/lib/client/sync/scanner";
 import { getBlockPollMs, getChainCacheId, type NetworkDescriptor } from "@/lib/network/config";
@@ -39,6 +39,8 @@ export type WalkResponse = { walk: WalkResult } | { error: string };
 export type SyncWorkerRequest =
   | { descriptor: NetworkDescriptor; identities: Identity[] }
   | { biomes: string[] }
+  /** Whether the page will wake the worker at each block. */
+  | { isStreaming: boolean }
   | WalkRequest
   | "wake"
   | "retry";
@@ -47,6 +49,7 @@ export type SyncWorkerEvent = { changed: InboxItem[]; removed: string[] } | { su
 const STALL_TIMEOUT_MS = 2000;
 
 let running: { inbox: Inbox; polling: Poller } | undefined;
+let isStreaming = false;
 let posted = new Map<string, InboxItem>();
 let postTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -97,6 +100,7 @@ function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullab
   }
   const polling = startPolling(syncOnce, {
     everyMs: getBlockPollMs(descriptor),
+    canWait: () => isStreaming && !inbox.items().some(isDueSoon),
     onError: (error) => post({ summary: { sync: { status: "offline", error: formatError(error) } } }),
   });
   return { inbox, polling };
@@ -121,7 +125,8 @@ self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<Sy
   if (data === "retry") running?.inbox.retryNow();
   else if (data !== "wake") {
     if ("root" in data) return port?.postMessage(await handleWalk(data));
-    if ("biomes" in data) for (const name of data.biomes) running?.inbox.biomes.named.add(name);
+    if ("isStreaming" in data) isStreaming = data.isStreaming;
+    else if ("biomes" in data) for (const name of data.biomes) running?.inbox.biomes.named.add(name);
     else {
       running ??= start(data.descriptor, data.identities);
       running.inbox.identities = data.identities;

@@ -1,5 +1,6 @@
+import { ConsoleEvents } from "@/lib/client/events/console-events";
 import { formatIsoTime } from "@/lib/client/history/transcript";
-import type { InboxItem, InboxMessage } from "@/lib/client/sync/items";
+import { type InboxItem, type InboxMessage, isDueSoon } from "@/lib/client/sync/items";
 import { startPolling } from "@/lib/client/sync/poll";
 import { formatError } from "@/lib/network/errors";
 import { parseName } from "@/lib/protocol/names";
@@ -47,9 +48,15 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
   }
 
   await showNew();
-  if (options.follow)
-    startPolling(showNew, { everyMs: 1000, onError: (error) => printNote(formatError(error)) });
-  else exitAfterFlush();
+  if (!options.follow) return exitAfterFlush();
+  const events = new ConsoleEvents(client.connection, "viewer");
+  events.follow([]);
+  startPolling(showNew, {
+    everyMs: 1000,
+    wakeOn: events.wakeOn(["block"]),
+    canWait: () => events.covers() && !client.inbox.items().some(isDueSoon),
+    onError: (error) => printNote(formatError(error)),
+  });
 }
 
 function formatMessage({ envelope, text, pointer }: InboxMessage, newOwner?: string): string {

@@ -66,6 +66,7 @@ async function openLocalNetwork(
   return {
     ...local,
     rpc: local.chain.rpc,
+    onBlock: local.chain.onBlock,
     blobs,
     checkBlobs: () => findBlob(db, zeroHash),
     startAgents: (urls) => startDemoAgents({ ...urls, local, blobs, folder, onError }, onStop),

@@ -3,9 +3,9 @@ import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import { formatIsoTime } from "@/lib/client/history/transcript";
 import { formatError } from "@/lib/network/errors";
+import { publishEndpointUrl } from "@/lib/runner/publish-endpoint";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { printColumns, printJson, printNote } from "../output";
-import { publishEndpointUrl } from "../publish-endpoint";
 
 export async function tokenCreateCommand(
   typed: string,

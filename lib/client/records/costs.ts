@@ -1,3 +1,4 @@
+import { formatEther } from "viem";
 import { DEFAULT_GAS_TOP_UP } from "./gas";
 
 /** Gas measured for each kind of write on ENS's own contracts, rounded up. The wallet shows the exact fee. */
@@ -21,6 +22,9 @@ export function estimateWriteGas(writes: PlannedWrites): bigint {
   const forRecords = records && GAS.recordsTransaction + records * GAS.record;
   return BigInt(messages * GAS.message + transfers * GAS.transfer + subnames * GAS.subname + forRecords);
 }
+
+export const formatEth = (wei: bigint, digits = 4): string =>
+  `${Number(formatEther(wei)).toLocaleString("en", { maximumSignificantDigits: digits })} ETH`;
 
 export const writesForNewAgents = (count: number): PlannedWrites => ({
   subnames: count,

@@ -37,6 +37,7 @@ export class Inbox {
   readonly #chainReader: ChainReader;
   readonly #direct = new WeakMap<Identity, SourceReader>();
   readonly #mutex = pLimit(1);
+  #queuedSync: Promise<void> | undefined;
 
   constructor(network: Network, identities: Identity[], options: InboxOptions) {
     this.#network = network;
@@ -47,15 +48,20 @@ export class Inbox {
     this.#chainReader = new ChainReader(network, options.cache);
   }
 
-  /** Scans new blocks and retries the entries that are due. With no new block, it costs one request. */
+  /**
+   * Scans new blocks and retries the entries that are due. With no new block, it costs one request. Callers that
+   * arrive together share a sync, which begins after their calls.
+   */
   sync(): Promise<void> {
-    return this.#mutex(async () => {
+    this.#queuedSync ??= this.#mutex(async () => {
+      this.#queuedSync = undefined;
       const dueBy = this.#options.now();
       while (!(await this.#pass(dueBy)));
       const { missing } = this.#network.retention;
       if (missing && !this.onMissingLogs) throw missing;
       if (missing) this.onMissingLogs?.(missing);
     });
+    return this.#queuedSync;
   }
 
   async #pass(dueBy: number): Promise<boolean> {
@@ -90,9 +96,10 @@ export class Inbox {
     this.#scanner.retryNow();
   }
 
-  /** Each inbox's items, in chain order. An item that has not changed is the same object as before. */
-  items(): InboxItem[] {
-    return this.#sourceReaders().flatMap(({ source, read }) => read(this.#scanner.entries(source)));
+  /** Each inbox's items, or one agent's, in chain order. An unchanged item is the same object as before. */
+  items(agent?: string): InboxItem[] {
+    const identities = this.identities.filter(({ name }) => agent === undefined || name === agent);
+    return this.#sourceReaders(identities).flatMap(({ source, read }) => read(this.#scanner.entries(source)));
   }
 
   /** The messages and keys that an agent needs to walk a history chain, limited to what its policy allows. */
@@ -115,8 +122,8 @@ export class Inbox {
     return [...new Map(this.#sourceReaders().map(({ source }) => [source.id, source])).values()];
   }
 
-  #sourceReaders(): SourceReader[] {
-    return this.identities.flatMap((identity) => [
+  #sourceReaders(identities = this.identities): SourceReader[] {
+    return identities.flatMap((identity) => [
       getOrCreate(this.#direct, identity, () => createDirectReader(identity)),
       ...this.biomes.readings(identity),
     ]);

@@ -94,3 +94,10 @@ export type SourceReader = { source: InboxSource; read: ReturnType<typeof create
 
 export const toPolicyChannel = (peer: string, biome: boolean | undefined): PolicyChannel =>
   biome ? { kind: "biome", name: peer } : { kind: "public", peer };
+
+/** After this many attempts, a pending item's retries are far enough apart for a slow poll. */
+const EARLY_ATTEMPTS = 6;
+
+/** Whether a sync may soon settle the item, although no new block comes. Its blob may still be on its way. */
+export const isDueSoon = (item: InboxItem): boolean =>
+  item.state === "pending" && item.attempts < EARLY_ATTEMPTS;

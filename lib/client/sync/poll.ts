@@ -1,6 +1,7 @@
 import { backoffDelay, sleep } from "@/lib/network/retry";
 
 const MAX_BACKOFF_MS = 8000;
+const MAX_WAIT_MS = 10 * 60_000;
 
 export type Poller = {
   /** Runs the next round at once. */
@@ -12,10 +13,19 @@ export type Poller = {
 /** Calls `wake` whenever there may be something new. Returns a function that unsubscribes. */
 export type WakeSource = (wake: () => void) => () => void;
 
-type PollOptions = { everyMs: number; wakeOn?: WakeSource; onError(error: unknown): void };
+type PollOptions = {
+  everyMs: number;
+  wakeOn?: WakeSource;
+  /** Whether `wakeOn` can be relied on for now. If so, a round that succeeds is followed by no poll. */
+  canWait?(): boolean;
+  onError(error: unknown): void;
+};
 
 /** Runs `round` repeatedly, never concurrently, with exponential back-off while it fails. */
-export function startPolling(round: () => Promise<void>, { everyMs, wakeOn, onError }: PollOptions): Poller {
+export function startPolling(
+  round: () => Promise<void>,
+  { everyMs, wakeOn, canWait, onError }: PollOptions,
+): Poller {
   const backoff = { firstMs: everyMs, maxMs: Math.max(everyMs, MAX_BACKOFF_MS) };
   let stopped = false;
   let wakeUp = new AbortController();
@@ -29,7 +39,8 @@ export function startPolling(round: () => Promise<void>, { everyMs, wakeOn, onEr
         failures++;
         if (!stopped) onError(error);
       }
-      if (!wakeUp.signal.aborted) await sleep(backoffDelay(failures, backoff), wakeUp.signal);
+      const delayMs = failures === 0 && canWait?.() ? MAX_WAIT_MS : backoffDelay(failures, backoff);
+      if (!wakeUp.signal.aborted) await sleep(delayMs, wakeUp.signal);
     }
   }
 

@@ -7,6 +7,7 @@ import { endpointApi } from "@/lib/api/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { changeBiomeSteps } from "@/lib/client/biome-admin/steps";
 import { createFileCache } from "@/lib/client/cache/file-cache";
+import { ConsoleEvents } from "@/lib/client/events/console-events";
 import { firstSeedIdentity } from "@/lib/client/identity/keys/seed-keys";
 import { claimName, identityToRecords, publishRecords } from "@/lib/client/records/ens-writes";
 import { runSteps } from "@/lib/client/steps";
@@ -37,8 +38,18 @@ type DemoContext = {
 
 /** Registers the demo agents if needed, and starts runners that answer their messages and A2A tasks. */
 export async function startDemoAgents(context: DemoContext, onStop: (stop: Stop) => void): Promise<void> {
-  for (const script of DEMO_SCRIPTS)
-    onStop(await startDemoRunner(context, await ensureAgent(context, script), script));
+  const { local, blobs, url, folder } = context;
+  const session = new ConsoleSession({ url, chainId: local.config.chainId });
+  const events = new ConsoleEvents({ url, session }, "runner");
+  const cache = createFileCache(join(folder, "cache"));
+  const inbox = new Inbox({ ...local, blobs }, [], { cache, stallTimeoutMs: 1000 });
+  onStop(async () => events.stop());
+  for (const script of DEMO_SCRIPTS) {
+    const agent = await ensureAgent(context, script);
+    inbox.identities = [...inbox.identities, agent.identity];
+    onStop(await startDemoRunner({ ...context, session, events, inbox }, agent, script));
+  }
+  events.follow(DEMO_SCRIPTS.map(({ name }) => name));
 }
 
 async function ensureAgent(context: DemoContext, { name, description }: DemoScript): Promise<Agent> {
@@ -72,25 +83,24 @@ async function createDemoBackend(local: LocalNetwork, agent: Agent, script: Demo
   };
 }
 
-async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoScript): Promise<Stop> {
-  const { local, url, folder } = context;
+type SharedByRunners = DemoContext & { session: ConsoleSession; events: ConsoleEvents; inbox: Inbox };
+
+async function startDemoRunner(context: SharedByRunners, agent: Agent, script: DemoScript): Promise<Stop> {
+  const { local, folder, session, events, inbox } = context;
   const { name, description, skill } = script;
   const onError = (error: unknown) => context.onError(name, error);
-  const session = new ConsoleSession({ url, chainId: local.config.chainId });
   const journal = openJournal(join(folder, "demo", name), local.config.networkId, agent.identity);
   const runner = await startRunner({
     agent,
     session,
+    events,
     journal,
     onError,
     backend: await createDemoBackend(local, agent, script),
     concurrency: 256,
     instructions: async () => "",
     sealed: {
-      inbox: new Inbox(agent.network, [agent.identity], {
-        cache: createFileCache(join(folder, "cache")),
-        stallTimeoutMs: 1000,
-      }),
+      inbox,
       rules: async () => ({
         policy: newAgentPolicy(),
         consentOf: () => "accepted",
@@ -99,8 +109,7 @@ async function startDemoRunner(context: DemoContext, agent: Agent, script: DemoS
       since: async () => 0,
       // A higher loop limit, because people send a demo agent many messages in a row.
       loopLimits: { ...DEFAULT_LOOP_LIMITS, streak: 500 },
-      everyMs: 5000,
-      wakeOn: local.chain.onBlock,
+      everyMs: 1000,
     },
   });
   const api = sessionClient(session, agent.signer);

@@ -12,11 +12,14 @@ import {
   type RunnerRoster,
   runnerApi,
 } from "@/lib/api/runners";
+import type { EventHub } from "@/lib/client/events/event-hub";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { HermesError } from "@/lib/protocol/errors";
 import { METADATA_COLLECTION } from "./collections";
+import type { SendInBatch } from "./heartbeat-batcher";
 
+/** A runner that is alone, and has an event stream, sends heartbeats only at the hub's ticks. */
 const HEARTBEAT_MS = 3000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 const LEAVE_TIMEOUT_MS = 1500;
@@ -32,6 +35,8 @@ type PresenceOptions = {
   api: ApiClient;
   agentName: string;
   journal: SqliteStore;
+  events: EventHub;
+  sendInBatch?: SendInBatch;
   wantsLease: boolean;
   heartbeatMs?: number;
   onError(error: unknown): void;
@@ -51,6 +56,9 @@ export class RunnerPresence {
   /** This runner's cursor in the sealed messages. Each heartbeat sends it to the console. */
   cursor: MessageCursor | undefined;
   onRoster = (_roster: RunnerRoster) => {};
+  /** Called when the lease, a pause, a restore or another runner changes which messages this one should answer. */
+  onRoleChange = () => {};
+  onHeartbeatError = () => {};
   readonly instance: string;
   /** Prefixes the id of every run on this journal file. The file is locked, so any other such run is over. */
   readonly #journalId: string;
@@ -62,6 +70,7 @@ export class RunnerPresence {
   /** This runner may be replacing one that the console still lists under another name. */
   #replacesAnother: boolean;
   #recordedSince = Infinity;
+  #countedAt = -Infinity;
   #polling: Poller | undefined;
 
   constructor(readonly options: PresenceOptions) {
@@ -98,15 +107,34 @@ export class RunnerPresence {
 
   /** Sends heartbeats until `leave` is called. */
   start(): void {
-    const { heartbeatMs = HEARTBEAT_MS, journal, onError, onNotice } = this.options;
+    const { heartbeatMs = HEARTBEAT_MS, agentName, events, journal, onError, onNotice } = this.options;
     const round = async () => {
-      const before = this.roster;
+      const [before, roleBefore] = [this.roster, this.#role()];
       const roster = await this.#sendHeartbeat();
       if (roster.hasLease !== before.hasLease) onNotice?.(roster.hasLease ? TAKEOVER_NOTICE : STANDBY_NOTICE);
       journal.flush();
       this.onRoster(roster);
+      if (this.#role() !== roleBefore) this.onRoleChange();
     };
-    this.#polling = startPolling(round, { everyMs: heartbeatMs, onError });
+    this.#polling = startPolling(round, {
+      everyMs: heartbeatMs,
+      wakeOn: events.wakeOn(["runners"], agentName),
+      canWait: () => events.covers(agentName) && this.isAlone,
+      onError: (error) => {
+        onError(error);
+        this.onHeartbeatError();
+      },
+    });
+  }
+
+  /** Whether the agent has no other runner, and has not had one lately. */
+  get isAlone(): boolean {
+    return this.roster.others.length === 0 && this.#lastAlive.size === 0;
+  }
+
+  #role(): string {
+    const { hasLease, paused, restoredAt } = this.roster;
+    return [hasLease, paused, restoredAt, this.isAlone].join();
   }
 
   /** Releases the lease, so that a standby runner can take over without waiting for missed heartbeats. */
@@ -143,7 +171,7 @@ export class RunnerPresence {
     more: Partial<Heartbeat> = {},
     signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS),
   ): Promise<RunnerRoster> {
-    const { api, agentName, wantsLease } = this.options;
+    const { api, agentName, wantsLease, sendInBatch } = this.options;
     const heartbeat: Heartbeat = {
       runner: this.name,
       instance: this.instance,
@@ -154,7 +182,10 @@ export class RunnerPresence {
       ...more,
     };
     try {
-      this.#applyRoster(await api(runnerApi.heartbeat, { name: agentName, body: heartbeat, signal }));
+      const batched = this.#polling && !more.ended ? await sendInBatch?.(agentName, heartbeat) : undefined;
+      this.#applyRoster(
+        batched ?? (await api(runnerApi.heartbeat, { name: agentName, body: heartbeat, signal })),
+      );
       return this.roster;
     } catch (error) {
       // The console may be unreachable for the others too, so reset their missed counts.
@@ -165,16 +196,20 @@ export class RunnerPresence {
 
   #applyRoster(roster: RunnerRoster): void {
     const restored = this.roster.now > 0 && roster.restoredAt !== this.roster.restoredAt;
+    // An event may bring a heartbeat forward. That one does not count against the others.
+    const { heartbeatMs = HEARTBEAT_MS } = this.options;
+    const step = performance.now() - this.#countedAt >= 0.9 * heartbeatMs ? 1 : 0;
+    if (step) this.#countedAt = performance.now();
     const before = new Map(restored ? [] : this.#watched);
     if (restored) this.#noteRestore(roster.restoredAt);
     this.#watched.clear();
     for (const [instance, ago] of this.#lastAlive)
-      if (ago < UNFINISHED_BEATS) this.#lastAlive.set(instance, ago + 1);
+      if (ago < UNFINISHED_BEATS) this.#lastAlive.set(instance, ago + step);
       else this.#lastAlive.delete(instance);
     for (const { instance, beats } of roster.others) {
       const last = before.get(instance);
       const alive = last !== undefined && beats > last.beats;
-      const missed = last && !alive ? last.missed + 1 : 0;
+      const missed = last && !alive ? last.missed + step : 0;
       this.#watched.set(instance, { beats, missed, wasAlive: alive || last?.wasAlive === true });
       if (alive) this.#lastAlive.set(instance, 0);
       if (alive && roster.now > this.#recordedSince)

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { eventStreamResponse } from "./event-stream";
+import { eventStreamResponse } from "../http/event-stream";
 import { getReplyWaitMs } from "./waiting";
 
 afterEach(() => vi.useRealTimers());

@@ -16,12 +16,12 @@ import { authenticateCaller, CallRateLimitError, rejectCaller } from "../auth/ca
 import { findAllowlistEntry } from "../config/allowed-names";
 import type { RouteContext } from "../context";
 import { ignoreWriteFailure, toOutageResponse } from "../db/outages";
+import { eventStreamResponse } from "../http/event-stream";
 import { getBearerToken } from "../http/request";
 import { JsonReply, type Reply } from "../http/responses";
 import { CallerLimits } from "./caller-limits";
 import { serveAgentCard } from "./card";
 import { type DispatchSuccess, dispatchCall } from "./dispatch";
-import { eventStreamResponse } from "./event-stream";
 import { readRestCall, readRpcCall } from "./read-call";
 import { type A2aRequestContext, callerAuditEntry } from "./request-context";
 

@@ -15,12 +15,13 @@ export type AgentEndpoint = {
   /** The owner or a runner has set the endpoint up. */
   stored: boolean;
   runnerSeenAt: number;
+  paused: boolean;
 };
 
 export type EndpointStore = { db: Database; isInherited: InheritedAddressCheck; defaultAgent?: string };
 
-/** A runner that is long-polling for work reconnects well within this time. */
-const RUNNER_ONLINE_MS = 35_000;
+/** An idle runner sends a heartbeat every 30 seconds. */
+const RUNNER_ONLINE_MS = 45_000;
 const SEEN_WRITE_INTERVAL_MS = 5000;
 /** The `settings` value of an agent that has only made outbound calls. */
 const UNSET_SETTINGS = "{}";
@@ -68,7 +69,8 @@ export async function readEndpoint(
   const { db, defaultAgent } = store;
   const { id, row } = await findRow(store, name, nameOwner, toSetUp || name === defaultAgent);
   const { address } = nameOwner;
-  const endpoint = { id, name, address, stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
+  const unset = { stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
+  const endpoint = { ...unset, id, name, address, paused: row?.paused === 1 };
   if (row && row.settings !== UNSET_SETTINGS) {
     const settings = parseEndpointSettings(row);
     return { ...endpoint, stored: true, settings, runnerSeenAt: row.runner_seen_at };
@@ -108,10 +110,30 @@ export async function saveEndpoint(
 export async function ensureEndpointRow(db: Database, { id, name, address }: AgentEndpoint): Promise<void> {
   await db
     .insertInto("endpoints")
-    .values({ id, name, address, settings: UNSET_SETTINGS, runner_seen_at: 0 })
+    .values({ id, name, address, settings: UNSET_SETTINGS, runner_seen_at: 0, paused: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }
+
+/** A task that has waited through a pause gets its whole deadline again. */
+export async function setPaused(db: Database, endpoint: AgentEndpoint, paused: boolean): Promise<void> {
+  await ensureEndpointRow(db, endpoint);
+  await db
+    .updateTable("endpoints")
+    .set({ paused: Number(paused) })
+    .where("id", "=", endpoint.id)
+    .execute();
+  await db
+    .updateTable("tasks")
+    .set({ alive_at: Date.now() })
+    .where("endpoint_id", "=", endpoint.id)
+    .where("state", "=", "queued")
+    .where("alive_at", "is not", null)
+    .execute();
+}
+
+export const selectPausedEndpoints = (db: Database) =>
+  db.selectFrom("endpoints").select("id").where("paused", "=", 1);
 
 export const isRunnerOnline = ({ runnerSeenAt }: Pick<AgentEndpoint, "runnerSeenAt">): boolean =>
   Date.now() - runnerSeenAt < RUNNER_ONLINE_MS;

@@ -58,7 +58,7 @@ async function verifySignIn(
 export const signOut = (call: SessionRouteContext): Promise<void> =>
   call.sessions.end(sessionKey(call, getBearerToken(call.request)));
 
-const sessionAddresses = (
+export const sessionAddresses = (
   call: SessionRouteContext,
   token = getBearerToken(call.request),
 ): Promise<Address[]> => call.sessions.addressesOf(sessionKey(call, token));

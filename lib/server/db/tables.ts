@@ -45,6 +45,8 @@ export type Tables = {
     name: string;
     settings: string;
     runner_seen_at: number;
+    /** 1 while the owner has paused the agent. */
+    paused: number;
     /** The name's `addr` when the endpoint was last used, if that is known. */
     address: string | null;
   };

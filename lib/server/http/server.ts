@@ -53,7 +53,7 @@ const CROSS_SITE_MESSAGE =
 const CORS_HEADERS = "authorization, content-type, a2a-version, a2a-extensions";
 const ROOT_CARD_PATH = /^\/\.well-known\/agent(-card)?\.json(\?|$)/;
 
-const RUNNER_PATHS = /^\/api\/(session|agents)\b/;
+const RUNNER_PATHS = /^\/api\/(session|agents|events)\b/;
 
 const isForDefaultAgent = ({ method, url = "" }: IncomingMessage): boolean =>
   ROOT_CARD_PATH.test(url) || ((method === "POST" || method === "OPTIONS") && /^\/(\?|$)/.test(url));

@@ -59,8 +59,11 @@ async function sweepTasks(
 
 export function failOverdueTasks(log: TaskLog, deadlineMs: number, now = log.now()): Promise<void> {
   const since = now - deadlineMs;
-  // A queued task is not overdue while its runner is online but busy.
-  const withRunner = log.db.selectFrom("endpoints").select("id").where("runner_seen_at", ">", since);
+  // A queued task is not overdue while its runner is online but busy, or its agent is paused.
+  const withRunner = log.db
+    .selectFrom("endpoints")
+    .select("id")
+    .where(({ or, eb }) => or([eb("runner_seen_at", ">", since), eb("paused", "=", 1)]));
   const overdue = (query: TaskQueryBuilder) =>
     query
       .where("alive_at", "<=", since)

@@ -2,6 +2,7 @@ import { keccak256 } from "viem";
 import { agentListApi, sessionApi, settingsApi } from "@/lib/api/account";
 import { createAgentList, readSealedAgentList, updateAgentList } from "../agents/agent-lists";
 import { readAgentSettings, writeAgentSettings } from "../agents/agent-settings";
+import { readEndpoint } from "../agents/endpoints";
 import { type AuthorizeContext, authorize } from "../auth/authorize";
 import { issueNonce, signIn, signOut } from "../auth/sessions";
 import { HttpError } from "../http/responses";
@@ -23,9 +24,12 @@ export const readSettingsRoute = handle(settingsApi.read, requireLiveOwner, ({ d
   readAgentSettings(db, params.name),
 );
 
-export const writeSettingsRoute = handle(settingsApi.write, requireLiveOwner, async (call) => ({
-  saved: await writeAgentSettings(call.db, call.params.name, call.body.revision, call.body.sealed),
-}));
+export const writeSettingsRoute = handle(settingsApi.write, requireLiveOwner, async (call, nameOwner) => {
+  const { name } = call.params;
+  const saved = await writeAgentSettings(call.db, name, call.body.revision, call.body.sealed);
+  if (saved) call.taskLog.signals.broadcast([`settings:${(await readEndpoint(call, name, nameOwner)).id}`]);
+  return { saved };
+});
 
 export const readAgentListRoute = handle(agentListApi.read, allowAnyone, ({ db, params }) =>
   readSealedAgentList(db, params.id),

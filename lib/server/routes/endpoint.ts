@@ -2,7 +2,7 @@ import { type EndpointView, endpointPath } from "@/lib/a2a/endpoint";
 import { a2aApi, applySkillEdits, endpointApi } from "@/lib/api/endpoint";
 import { serveEndpoint } from "../a2a/serve";
 import { describeEndpointChange, describeToken } from "../agents/describe-changes";
-import { type AgentEndpoint, isRunnerOnline, saveEndpoint } from "../agents/endpoints";
+import { type AgentEndpoint, isRunnerOnline, saveEndpoint, setPaused } from "../agents/endpoints";
 import {
   createToken,
   isTokenActive,
@@ -37,6 +37,7 @@ async function loadEndpointView(call: RouteContext, endpoint: AgentEndpoint): Pr
     hasSettingsToken: getSettingsToken(call, endpoint) !== undefined,
     consoleReplyWindow: call.settings.A2A_REPLY_WINDOW,
     runnerOnline: isRunnerOnline(endpoint),
+    paused: endpoint.paused,
   };
 }
 
@@ -57,6 +58,17 @@ export const editEndpointRoute = handle(endpointApi.edit, requireEndpoint, async
     return saved;
   });
   return loadEndpointView(call, saved);
+});
+
+export const pauseRoute = handle(endpointApi.pause, requireEndpoint, async (call, endpoint) => {
+  const { paused } = call.body;
+  if (paused !== endpoint.paused)
+    await call.taskLog.write(async (batch) => {
+      await setPaused(batch.db, endpoint, paused);
+      batch.audit(operatorAuditEntry(call, endpoint, paused ? "pause the agent" : "resume the agent"));
+      batch.topics.add(`runners:${endpoint.id}`).add(`queued:${endpoint.id}`);
+    });
+  return loadEndpointView(call, { ...endpoint, paused });
 });
 
 export const createTokenRoute = handle(endpointApi.createToken, requireEndpoint, async (call, endpoint) => {

@@ -1,6 +1,7 @@
 export * from "./account";
 export * from "./blobs";
 export * from "./endpoint";
+export * from "./events";
 export * from "./home-channel";
 export * from "./monitor";
 export * from "./network";

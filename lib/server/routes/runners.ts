@@ -1,7 +1,7 @@
 import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
-import { runnerApi } from "@/lib/api/runners";
+import { type Heartbeat, type RunnerRoster, runnerApi } from "@/lib/api/runners";
 import { describeEndpointChange } from "../agents/describe-changes";
-import { saveEndpoint, setRunnerSeen } from "../agents/endpoints";
+import { type AgentEndpoint, saveEndpoint, setRunnerSeen } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
 import type { RouteContext } from "../context";
 import { readMetadata } from "../db/metadata";
@@ -10,7 +10,7 @@ import { applyMessageStep } from "../runners/message-claims";
 import { failTurnsWithLostOutput, markRestoredTurns } from "../runners/turn-recovery";
 import { handleRunnerRestart, offerTurns } from "../tasks/offer-turns";
 import { applyRunnerReports } from "../tasks/reports";
-import { handle } from "./handler";
+import { allowAnyone, handle } from "./handler";
 
 /** An expired offer sends no signal, so a waiting claim also polls this often. */
 const POLL_INTERVAL_MS = 2000;
@@ -29,7 +29,10 @@ export const claimTurnsRoute = handle(runnerApi.claim, requireEndpoint, async (c
     endpoint = saved;
   }
   await setRunnerSeen(db, endpoint);
-  if (restarted) await handleRunnerRestart(taskLog, endpoint.id, runner);
+  if (restarted) {
+    await handleRunnerRestart(taskLog, endpoint.id, runner);
+    taskLog.signals.broadcast([`runners:${endpoint.id}`]);
+  }
 
   async function tryOffer(): Promise<TaskTurn[] | undefined> {
     const offered = await offerTurns(taskLog, { endpointId: endpoint.id, runner, max, deadlineMs });
@@ -50,13 +53,33 @@ export const runnerReportRoute = handle(runnerApi.report, requireEndpoint, async
   return { verdicts: await applyRunnerReports(call.taskLog, endpoint.id, reports) };
 });
 
-export const heartbeatRoute = handle(runnerApi.heartbeat, requireEndpoint, async (call, endpoint) => ({
-  ...(await handleHeartbeat(call.taskLog, endpoint.id, call.body)),
-  restoredAt: await readRestoredAt(call),
-}));
+export const heartbeatRoute = handle(runnerApi.heartbeat, requireEndpoint, (call, endpoint) =>
+  takeHeartbeat(call, endpoint, call.body),
+);
+
+/** A refused heartbeat is sent again by itself, which signs its agent in or gives the reason. */
+export const heartbeatsRoute = handle(runnerApi.heartbeats, allowAnyone, async (call) => {
+  const rosters = call.body.heartbeats.map(async ({ name, heartbeat }) => {
+    const endpoint = await requireEndpoint({ ...call, params: { name } }).catch(() => undefined);
+    return endpoint ? takeHeartbeat(call, endpoint, heartbeat) : null;
+  });
+  return { rosters: await Promise.all(rosters) };
+});
+
+async function takeHeartbeat(
+  call: RouteContext,
+  endpoint: AgentEndpoint,
+  heartbeat: Heartbeat,
+): Promise<RunnerRoster> {
+  await setRunnerSeen(call.db, endpoint, heartbeat.ended.includes(heartbeat.instance) ? 0 : Date.now());
+  const roster = await handleHeartbeat(call.taskLog, endpoint.id, heartbeat);
+  return { ...roster, paused: endpoint.paused, restoredAt: await readRestoredAt(call) };
+}
 
 export const messageStepRoute = handle(runnerApi.messageStep, requireEndpoint, async (call, endpoint) => ({
-  ...(await applyMessageStep(call.db, endpoint.id, call.body)),
+  ...(endpoint.paused && call.body.step === "claim"
+    ? { outcome: "standby" as const }
+    : await applyMessageStep(call.db, endpoint.id, call.body)),
   restoredAt: await readRestoredAt(call),
 }));
 

@@ -65,8 +65,17 @@ export async function handleHeartbeat(
   }
   const candidate = wantsLease && !ended.includes(instance) ? instance : undefined;
   const lease = await renewLease(db, endpointId, candidate, cursor && clampCursor(now, cursor));
+  // A lone runner's heartbeats are slow. It must speed them up before a newcomer takes it for dead.
+  const isNew = rows.some((row) => row.instance === instance && row.beats === 1);
+  if (isNew || removed.size > 0) log.signals.broadcast([`runners:${endpointId}`]);
+  const queued = db
+    .selectFrom("tasks")
+    .select("id")
+    .where("endpoint_id", "=", endpointId)
+    .where("state", "=", "queued");
   return {
     now,
+    hasQueued: (await queued.limit(1).executeTakeFirst()) !== undefined,
     previousRunner: previous?.last_runner ?? undefined,
     hasLease: lease.holder === instance,
     cursor: lease.cursor,

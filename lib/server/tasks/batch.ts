@@ -157,7 +157,7 @@ export class TaskBatch {
         this.#notices.push({ endpoint_id: task.endpointId, task_id: task.id, seq });
     }
     this.#count(task, 1);
-    if (events.length > 0) this.topics.add(`changed:${task.id}`);
+    if (events.length > 0) this.topics.add(`changed:${task.id}`).add(`tasks:${task.endpointId}`);
     if (isSettled(record.state)) this.topics.add(`settled:${task.id}`);
     // The next task in the same context may have been waiting for this one to settle.
     const justSettled = isSettled(record.state) && !isSettled(before.state);

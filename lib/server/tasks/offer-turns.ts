@@ -7,6 +7,7 @@ import { buildTaskPrompt, partsAsText } from "@/lib/a2a/task/prompt";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
+import { selectPausedEndpoints } from "../agents/endpoints";
 import type { Database } from "../db/database";
 import { eventsVisibleToCaller } from "./callers-view";
 import { isFirstInContext } from "./submit";
@@ -51,6 +52,9 @@ export async function offerTurns(
         query
           .where("endpoint_id", "=", endpointId)
           .where("state", "=", "queued")
+          .where(({ not, exists }) =>
+            not(exists(selectPausedEndpoints(batch.db).where("id", "=", endpointId))),
+          )
           .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]))
           .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
           .orderBy("id")

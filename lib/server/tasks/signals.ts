@@ -1,7 +1,9 @@
 import { EventEmitter } from "node:events";
+import type { AgentEventType } from "@/lib/api/events";
 import type { JobTable } from "../db/tables";
 
-export type SignalTopic = `changed:${string}` | `settled:${string}` | `queued:${string}` | JobTable;
+/** `changed` and `settled` are followed by a task's id, and an agent's events by its endpoint's id. */
+export type SignalTopic = `${"changed" | "settled" | AgentEventType}:${string}` | "block" | JobTable;
 
 type WaitOptions = {
   ms: number;
@@ -20,6 +22,16 @@ export class TaskSignals {
 
   get closed(): boolean {
     return this.#closed;
+  }
+
+  /** Returns a function that unsubscribes. */
+  on(topic: SignalTopic, listener: () => void): () => void {
+    this.#emitter.on(topic, listener);
+    return () => this.#emitter.off(topic, listener);
+  }
+
+  hasListeners(topic: SignalTopic): boolean {
+    return this.#emitter.listenerCount(topic) > 0;
   }
 
   /** Wakes the waiters in this process. */

@@ -4,8 +4,8 @@ import { parseForward } from "@/lib/client/conversations/forward";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { Inbox } from "@/lib/client/sync/inbox";
-import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
-import { type Poller, startPolling, type WakeSource } from "@/lib/client/sync/poll";
+import { type InboxMessage, isDueSoon, isMessage } from "@/lib/client/sync/items";
+import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens/records";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
@@ -39,7 +39,7 @@ type Connection = { agent: Agent; inbox: Inbox };
 export type MessageSourceOptions = {
   inbox: Inbox;
   /** Returns a new connection, with nothing cached from before the console's last restore. */
-  reconnect?(): Promise<Connection>;
+  reconnect?(restoredAt: number | undefined): Promise<Connection>;
   /** Reads the current rules, which the user may change at any time. */
   rules(): Promise<AdmissionRules>;
   /** The block after which messages are answered. It is used only on the first start. */
@@ -47,9 +47,8 @@ export type MessageSourceOptions = {
   /** The target of `--dm`. Its messages are the back end's answers, so they start no turns. */
   relaysTo?: string;
   loopLimits: LoopLimits;
+  /** How often to poll while there is work, or no event stream. */
   everyMs: number;
-  /** Announces new blocks, so that a message need not wait for the next poll. */
-  wakeOn?: WakeSource;
   /** Called when a name or a biome that is neither accepted nor blocked has written. */
   onStranger?(stranger: UnacceptedSender): void;
 };
@@ -73,6 +72,9 @@ export class MessageSource implements TurnSource {
   #upkeepAt = 0;
   #followAt = 0;
   #polling: Poller | undefined;
+  #unsubscribe = () => {};
+  /** Whether the last poll found a message that is not merely held. */
+  #hadPending = false;
 
   constructor(readonly options: Dependencies) {
     this.#connection = options;
@@ -92,15 +94,29 @@ export class MessageSource implements TurnSource {
   }
 
   async start(): Promise<void> {
-    const { agent, since, everyMs, wakeOn, onError } = this.options;
+    const { agent, agentName, events, presence, since, everyMs, onError } = this.options;
     await this.#progress.open(agent.network, since);
     for (const id of this.#replies.unsent)
       if (this.#replies.finish(id, INTERRUPTED_RESULT)) this.#progress.exclude(id);
-    this.#polling = startPolling(() => this.#poll(), { everyMs, wakeOn, onError });
+    const polling = startPolling(() => this.#poll(), {
+      everyMs,
+      wakeOn: events.wakeOn(["block"]),
+      canWait: () => events.covers(agentName) && presence.isAlone && !this.#hasWork(),
+      onError,
+    });
+    this.#polling = polling;
+    presence.onRoleChange = polling.wake;
+    this.#unsubscribe = events.subscribe((event) => {
+      if (event.type !== "settings" || event.agent !== agentName) return;
+      // A held message's sender may just have been accepted.
+      this.#polls = this.#followAt = 0;
+      polling.wake();
+    });
   }
 
   async stop(graceMs: number): Promise<void> {
     void this.#polling?.stop();
+    this.#unsubscribe();
     this.#stopped = true;
     await this.#inFlight.drain(graceMs);
     await raceTimeout(graceMs / 4, this.#progress.syncWithConsole()).catch(() => {});
@@ -111,7 +127,13 @@ export class MessageSource implements TurnSource {
   }
 
   #messages(): InboxMessage[] {
-    return this.#connection.inbox.items().filter(isMessage);
+    return this.#connection.inbox.items(this.options.agentName).filter(isMessage);
+  }
+
+  /** Whether a poll may find something to do although no event comes. */
+  #hasWork(): boolean {
+    if (this.#hadPending || !this.#inFlight.isEmpty || this.#progress.hasUnreported) return true;
+    return this.#connection.inbox.items(this.options.agentName).some(isDueSoon);
   }
 
   async #poll(): Promise<void> {
@@ -125,14 +147,16 @@ export class MessageSource implements TurnSource {
     const pending = this.#pendingAmong(messages);
     if (this.#now() >= this.#upkeepAt) await this.#upkeep(messages, pending);
     await this.#progress.syncWithConsole();
-    if (!presence.roster.hasLease || pending.length === 0) return;
+    this.#hadPending = false;
+    if (!presence.roster.hasLease || presence.roster.paused || pending.length === 0) return;
     const onlyHeld = pending.every((message) => this.#progress.isHeld(message));
+    this.#hadPending = !onlyHeld;
     if (!onlyHeld || this.#polls++ % POLLS_PER_RECHECK === 0) await this.#admit(pending);
   }
 
   async #startAfterRestore(): Promise<void> {
     const { restoredAt } = this.options.presence.roster;
-    this.#connection = (await this.options.reconnect?.()) ?? this.#connection;
+    this.#connection = (await this.options.reconnect?.(restoredAt)) ?? this.#connection;
     this.#restoredAt = restoredAt;
     this.#irrelevant = new WeakSet();
     this.#reported = false;

@@ -48,6 +48,10 @@ export class MessageProgress {
     this.#moveTo(cursor);
   }
 
+  get hasUnreported(): boolean {
+    return this.#unreported.size > 0;
+  }
+
   isPending(message: InboxMessage): boolean {
     return this.#isAfterCursor(message) && !this.#handled.has(messageIdOf(message));
   }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
 import { withRetry } from "@/lib/network/retry";
@@ -9,6 +10,8 @@ import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
 import { failureEvent, TurnJournal, turnKey } from "./turn-journal";
 
 const WAIT_SECONDS = 20;
+/** With an event stream, a busy runner keeps a claim open this long, which spares it a wait for each event. */
+const LINGER_SECONDS = 2;
 
 const RESULT_LOST = failureEvent(
   "The console has no result for this turn, and its runner has kept none. It may have been restored from a backup.",
@@ -23,6 +26,8 @@ export class TaskSource implements TurnSource {
   readonly #inFlight: InFlightWork;
   #claiming = new AbortController();
   readonly #stopping = new AbortController();
+  /** Aborted when tasks may be waiting. Each claim replaces it. */
+  #mayHaveWork = new AbortController();
 
   constructor(readonly options: SourceContext) {
     const post = (reports: LinkedReport[]) => this.#report(reports);
@@ -37,20 +42,33 @@ export class TaskSource implements TurnSource {
 
   /** Resends saved results, and makes a first claim without waiting. */
   async start(): Promise<void> {
-    const { presence } = this.options;
+    const { presence, events, agentName } = this.options;
     const results = presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []);
     await this.#reporter.resend(results);
     await this.#reporter.recover();
     // `restarted` fails the turns that an earlier run under this name began and left without a result.
     await this.#claim({ wait: 0, restarted: true });
-    presence.onRoster = (roster) => this.#endForgotten(roster);
+    const wake = () => this.#mayHaveWork.abort();
+    presence.onRoster = (roster) => {
+      if (roster.hasQueued && !roster.paused) wake();
+      this.#endForgotten(roster);
+    };
+    // If the console refuses this runner for good, a claim finds that out.
+    presence.onHeartbeatError = wake;
+    const unsubscribe = events.subscribe((event) => {
+      if (!events.covers(agentName) || (event.type === "queued" && event.agent === agentName)) wake();
+    });
+    this.#stopping.signal.addEventListener("abort", () => {
+      unsubscribe();
+      wake();
+    });
   }
 
   /** Claims tasks until stopped. It retries while the console is down, and rejects on a permanent refusal. */
   async run(): Promise<void> {
     const { scheduler, onError } = this.options;
     const { signal } = this.#stopping;
-    const round = () => (scheduler.freeSlots > 0 ? this.#claim({ wait: WAIT_SECONDS }) : this.#awaitSlot());
+    const round = () => (scheduler.freeSlots > 0 ? this.#claimWhenDue() : this.#awaitSlot());
     try {
       while (!signal.aborted)
         await withRetry(round, { ...CONSOLE_RETRY_OPTIONS, signal, onRetry: (error) => onError(error) });
@@ -75,13 +93,20 @@ export class TaskSource implements TurnSource {
     }
   }
 
+  /** With an event stream, an idle runner makes no request. Without one, it long-polls. */
+  async #claimWhenDue(): Promise<void> {
+    const { events, agentName } = this.options;
+    const { signal } = this.#mayHaveWork;
+    if (!events.covers(agentName)) await this.#claim({ wait: WAIT_SECONDS });
+    else if (signal.aborted) await this.#claim({ wait: LINGER_SECONDS });
+    else await once(signal, "abort");
+  }
+
   async #awaitSlot(): Promise<void> {
-    const slot = new Promise<true>((resolve) => {
-      this.options.scheduler.onFree = () => resolve(true);
+    const slot = new Promise<void>((resolve) => {
+      this.options.scheduler.onFree = resolve;
     });
-    const freed = await raceTimeout(1000 * WAIT_SECONDS, slot);
-    // Sealed messages may fill every slot, so send an empty report to show that this runner is online.
-    if (!freed) await this.#report([]);
+    await raceTimeout(1000 * WAIT_SECONDS, slot);
   }
 
   async #report(reports: LinkedReport[]): Promise<ReportVerdict[]> {
@@ -94,7 +119,13 @@ export class TaskSource implements TurnSource {
     const max = Math.max(1, Math.min(MAX_TURNS_PER_CLAIM, scheduler.freeSlots));
     this.#claiming = new AbortController();
     const body = { runner: presence.name, max, ...params };
-    const claimed = await api(runnerApi.claim, { name: agentName, body, signal: this.#claiming.signal });
+    this.#mayHaveWork = new AbortController();
+    const request = { name: agentName, body, signal: this.#claiming.signal };
+    const claimed = await api(runnerApi.claim, request).catch((error: unknown) => {
+      this.#mayHaveWork.abort();
+      throw error;
+    });
+    if (claimed.turns.length > 0) this.#mayHaveWork.abort();
     this.isEndpointOn = claimed.enabled;
     if (this.#stopping.signal.aborted) return;
     for (const turn of claimed.turns) this.#inFlight.start(turnKey(turn), () => this.#handleOffer(turn));

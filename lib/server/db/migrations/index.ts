@@ -9,6 +9,7 @@ import { agentLists } from "./007-agent-lists";
 import { direction } from "./008-direction";
 import { search } from "./009-search";
 import { leases } from "./010-leases";
+import { fleets } from "./011-fleets";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -22,4 +23,5 @@ export const migrations: Record<string, Migration> = {
   "008-direction": direction,
   "009-search": search,
   "010-leases": leases,
+  "011-fleets": fleets,
 };

@@ -1,0 +1,1 @@
+export { pauseRoute as PUT } from "@/lib/server/routes/endpoint";

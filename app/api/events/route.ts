@@ -1,0 +1,1 @@
+export { eventsRoute as POST } from "@/lib/server/routes/events";

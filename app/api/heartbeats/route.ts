@@ -1,0 +1,1 @@
+export { heartbeatsRoute as POST } from "@/lib/server/routes/runners";

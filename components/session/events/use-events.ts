@@ -1,0 +1,86 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
+import { endpointApi } from "@/lib/api/endpoint";
+import { MAX_FOLLOWED_AGENTS } from "@/lib/api/events";
+import type { HubEvent } from "@/lib/client/events/event-hub";
+import { hostedDemoAgents } from "@/lib/network/config";
+import { sleep } from "@/lib/network/retry";
+import { isSignedIn, useAllSettings } from "../settings/use-settings";
+import { useSession } from "../unlocked-session";
+import { followSharedStream } from "./shared-stream";
+
+/** While the stream is open, a poll only covers for what no event announces, so it can be this much slower. */
+const SLOWDOWN = 5;
+const MAX_RELOAD_PAUSE_MS = 10_000;
+
+/** The queries that an event about an agent's tasks or runners outdates, by the second part of their keys. */
+const TASK_QUERIES = /^(agent-summaries|tasks?|\/api\/tasks.*)$/;
+
+/** The interval for a poll of the user's tasks, which would be `ms` with no event stream. */
+export function useTaskPollMs(ms: number): number {
+  const { events, agentNames } = useSession();
+  const isCovered = useSyncExternalStore(events.subscribe, () =>
+    agentNames.every((name) => events.covers(name)),
+  );
+  return isCovered ? SLOWDOWN * ms : ms;
+}
+
+/** Keeps the console's event stream open, and reloads what its events outdate, whichever screen is shown. */
+export function ConsoleEventsSync(): null {
+  useEventStream();
+  useTaskReloads();
+  const { events, agents, settings } = useSession();
+  const onEvent = useEffectEvent((event: HubEvent) => {
+    const agent = event.type === "settings" && agents.find(({ identity }) => identity.name === event.agent);
+    if (agent) void settings.get(agent).refresh();
+  });
+  useEffect(() => events.subscribe((event) => onEvent(event)), [events]);
+  return null;
+}
+
+function useEventStream(): void {
+  const unlocked = useSession();
+  const { url, session, events, agents, descriptor } = unlocked;
+  // An agent's settings load once it has signed in, and only then may the stream carry its events.
+  const loaded = useAllSettings();
+  const own = agents.filter((agent) => loaded[agent.identity.name] && isSignedIn(unlocked, agent));
+  const names = [...hostedDemoAgents(descriptor), ...own.map(({ identity }) => identity.name)].join(" ");
+  const signIn = useEffectEvent(() =>
+    Promise.allSettled(own.map(({ signer }) => signer.prompts || session.signIn(signer))),
+  );
+  useEffect(() => {
+    const leave = new AbortController();
+    const followed = names.split(" ").filter(Boolean).slice(0, MAX_FOLLOWED_AGENTS);
+    void signIn().then(() => followSharedStream({ url, session }, followed, events.dispatch, leave.signal));
+    return () => {
+      leave.abort();
+      events.dispatch({ type: "closed" });
+    };
+  }, [url, session, events, names]);
+}
+
+function useTaskReloads(): void {
+  const { events } = useSession();
+  const queries = useQueryClient();
+  useEffect(() => {
+    let [isDue, isReloading] = [false, false];
+    async function reload(): Promise<void> {
+      for (isReloading = true; isDue; ) {
+        isDue = false;
+        const startedAt = performance.now();
+        await queries.invalidateQueries({
+          queryKey: ["console"],
+          predicate: ({ queryKey: [, part] }) =>
+            TASK_QUERIES.test(`${part}`) || part === endpointApi.read.path,
+        });
+        // A console that answers slowly is asked less often.
+        await sleep(Math.min(MAX_RELOAD_PAUSE_MS, 4 * (performance.now() - startedAt)));
+      }
+      isReloading = false;
+    }
+    return events.subscribe(({ type }) => {
+      isDue ||= type === "tasks" || type === "runners";
+      if (isDue && !isReloading) void reload();
+    });
+  }, [events, queries]);
+}

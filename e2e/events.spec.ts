@@ -1,0 +1,81 @@
+import { Caller, replyOf, stateOf } from "./fixtures/a2a";
+import { checkScreenOnAllDisplays } from "./fixtures/screens";
+import { Hermes } from "./fixtures/sdk";
+import { expect, test } from "./fixtures/test";
+
+/** Opens the event stream, and returns the list that its events are added to. */
+async function listen(request, body) {
+  const response = await request("/api/events", { json: body });
+  const events = [];
+  const read = async () => {
+    for await (const text of response.body.pipeThrough(new TextDecoderStream()))
+      events.push(...[...text.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data)));
+  };
+  read().catch(() => {});
+  return events;
+}
+
+test("an agent's events reach its own session only, and blocks reach anyone", async ({
+  newA2aAgent,
+  workspace,
+  hermes,
+}) => {
+  const [own, other] = await Promise.all([newA2aAgent("watched.eth"), newA2aAgent("nosy.eth")]);
+  const anonymous = (path, { json }) =>
+    fetch(hermes.url + path, { method: "POST", body: JSON.stringify(json) });
+  const subscription = { role: "viewer", agents: [own.name] };
+  const [owner, ...outsiders] = await Promise.all(
+    [own.request, other.request, anonymous].map((request) => listen(request, subscription)),
+  );
+  await own.local.submit("Hello");
+  await expect.poll(() => owner).toContainEqual({ type: "tasks", agent: own.name });
+  await workspace.createAgent("newborn.eth", hermes);
+  for (const events of outsiders) {
+    await expect.poll(() => events).toContainEqual({ type: "block" });
+    expect(events.filter(({ type }) => type !== "block")).toEqual([{ type: "open", agents: [] }]);
+  }
+});
+
+test("tabs share one stream, and Pause holds an agent's turns until Resume", async ({
+  openBrowser,
+  workspace,
+  hermes,
+}) => {
+  const user = await openBrowser();
+  await user.connect();
+  await user.page.getByRole("checkbox", { name: /Stay unlocked/ }).check();
+  await user.button("Unlock").click();
+  await user.submitName("resting.eth");
+  await expect(user.composer).toBeVisible();
+  await user.page.goto("/agents/resting.eth?tab=keys");
+  const key = await user.download(() => user.button("Export the key file").click());
+  const friend = await Hermes.open((await workspace.createAgent("waker.eth", hermes)).key);
+  const runner = await workspace.startRunner({ key }, ["--allow", "waker.eth", "--", "tail", "-n", "1"]);
+  await expect(user.page.getByText("Online", { exact: true })).toBeVisible();
+
+  const second = user.inTab(await user.newTab("/agents/resting.eth"));
+  await second.button("Pause").click();
+  await expect(user.page.getByText("This agent is paused")).toBeVisible();
+  const streamsOf = ({ page }) =>
+    user.requests.filter(
+      (request) => request.url().endsWith("/api/events") && request.frame().page() === page,
+    );
+  expect(streamsOf(second).filter((request) => request.postData().includes("resting.eth"))).toEqual([]);
+  await checkScreenOnAllDisplays(second, "paused");
+
+  const caller = new Caller(`${hermes.url}/api/a2a/resting.eth`);
+  const { id } = await caller.submit("A task");
+  await friend.send("resting.eth", "A message");
+  await user.page.close();
+  await second.goTo("Inbox");
+  await expect(second.page.getByRole("link", { name: /Requests/ })).toBeVisible();
+  expect([stateOf(await caller.get(id)), runner.output.stderr.includes("replied")]).toEqual([
+    "submitted",
+    false,
+  ]);
+
+  await second.page.goBack();
+  await second.button("Resume").click();
+  await expect.poll(async () => replyOf(await caller.get(id))).toBe("A task");
+  await expect.poll(async () => (await friend.fetchInbox())[0]?.text).toBe("A message");
+});

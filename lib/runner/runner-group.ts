@@ -1,0 +1,157 @@
+import type { Identity } from "@/lib/client/agent";
+import { type ConsoleConnection, connectToConsole } from "@/lib/client/chain/connection";
+import { ConsoleEvents } from "@/lib/client/events/console-events";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { Inbox } from "@/lib/client/sync/inbox";
+import { getBlockPollMs, getChainCacheId } from "@/lib/network/config";
+import { readHeadNumber } from "@/lib/network/network";
+import type { AgentClient } from "@/lib/sdk/agent-client";
+import { openKeystore } from "@/lib/sdk/keystore";
+import { openKeyFileClient } from "@/lib/sdk/open-client";
+import { openCache } from "@/lib/sdk/platform";
+import type { AgentLog } from "./agent-log";
+import { type BackendSpec, openBackend } from "./backends/backend-spec";
+import { withDmOwnerCheck } from "./backends/dm";
+import { type AllowedName, pinAllowedOwners, readAdmissionRules } from "./consent/rules";
+import { createInstructionsReader } from "./instructions";
+import { type Runner, startRunner } from "./runner";
+import { DEFAULT_LOOP_LIMITS } from "./sources/messages/loop-guard";
+import { createHeartbeatBatcher, type SendInBatch } from "./state/heartbeat-batcher";
+import { openJournal } from "./state/journal";
+
+export type AgentRunOptions = {
+  keyFile: string;
+  stateFolder: string;
+  backend: BackendSpec;
+  /** Names to answer besides those that the agent has accepted. Each is pinned to its owner at first use. */
+  allowed: AllowedName[];
+  /** More names to answer, each with its owner. They may change while the agent runs. */
+  teammates?(): Required<AllowedName>[];
+  tasksOnly?: boolean;
+  /** On a first run, messages after this block are answered. By default, only new ones are. */
+  since?: number;
+  log: AgentLog;
+};
+
+export type RunningAgent = Runner & { client: AgentClient };
+
+/** What the agents read the chain with. A restore of the console replaces it, and all that it has cached. */
+type SharedReader = { connection: ConsoleConnection; inbox: Inbox };
+
+/** Runs any number of agents with one connection, one inbox scanner, one event stream and one heartbeat request. */
+export class RunnerGroup {
+  readonly #events: ConsoleEvents;
+  readonly #sendInBatch: SendInBatch;
+  /** Each running agent, and whether it reads its inbox. */
+  readonly #members = new Map<Identity, boolean>();
+  #reader: SharedReader;
+  #restore: { at: number | undefined; reader: Promise<SharedReader> } | undefined;
+
+  constructor(
+    readonly connection: ConsoleConnection,
+    readonly onMissingLogs: (error: Error) => void,
+  ) {
+    this.#events = new ConsoleEvents(connection, "runner");
+    this.#sendInBatch = createHeartbeatBatcher(connection);
+    this.#reader = this.#openReader(connection);
+  }
+
+  async start(options: AgentRunOptions): Promise<RunningAgent> {
+    const { keyFile, stateFolder, tasksOnly, log } = options;
+    const client = await openKeyFileClient(this.#reader.connection, openKeystore(keyFile));
+    const { identity } = client.agent;
+    const journal = openJournal(stateFolder, this.connection.descriptor.networkId, identity, log.onNotice);
+    const release = () => {
+      this.#members.delete(identity);
+      this.#membersChanged();
+      journal.close();
+    };
+    try {
+      await this.connection.session.signIn(client.agent.signer);
+      this.#members.set(identity, !tasksOnly);
+      this.#membersChanged();
+      const runner = await this.#startRunner(client, journal, options);
+      let stopping: ReturnType<Runner["stop"]> | undefined;
+      function stop() {
+        stopping ??= runner.stop().finally(release);
+        return stopping;
+      }
+      return { ...runner, client, stop };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  /** Call it after every agent has stopped. */
+  close(): void {
+    this.#events.stop();
+  }
+
+  async #startRunner(client: AgentClient, journal: SqliteStore, options: AgentRunOptions): Promise<Runner> {
+    const { keyFile, tasksOnly, since, teammates, log } = options;
+    const { agent } = client;
+    const { backend, relaysTo, ...limits } = await openBackend(options.backend, { ...log, client, journal });
+    const isListed = options.allowed.some(({ name }) => name === relaysTo);
+    const allowed = relaysTo && !isListed ? [...options.allowed, { name: relaysTo }] : options.allowed;
+    const pins = await pinAllowedOwners(client, journal, allowed);
+    const rules = () => readAdmissionRules(client, { allowed: [...allowed, ...(teammates?.() ?? [])], pins });
+    const reconnect = async (restoredAt: number | undefined) => {
+      const { connection, inbox } = await this.#readerAfterRestore(restoredAt);
+      return { inbox, agent: (await openKeyFileClient(connection, openKeystore(keyFile))).agent };
+    };
+    const sealed = {
+      ...log,
+      inbox: this.#reader.inbox,
+      reconnect,
+      rules,
+      relaysTo,
+      since: async () => since ?? readHeadNumber(agent.network),
+      loopLimits: DEFAULT_LOOP_LIMITS,
+      everyMs: getBlockPollMs(agent.network.config),
+    };
+    return startRunner({
+      ...limits,
+      ...log,
+      agent,
+      journal,
+      session: this.connection.session,
+      events: this.#events,
+      sendInBatch: this.#sendInBatch,
+      backend: relaysTo ? withDmOwnerCheck(backend, relaysTo, { ...log, agent, journal, rules }) : backend,
+      instructions: createInstructionsReader(agent, log.onNotice),
+      sealed: tasksOnly ? undefined : sealed,
+    });
+  }
+
+  #membersChanged(): void {
+    this.#reader.inbox.identities = this.#readingIdentities();
+    this.#events.follow([...this.#members.keys()].map(({ name }) => name));
+  }
+
+  #readingIdentities(): Identity[] {
+    return [...this.#members].flatMap(([identity, reads]) => (reads ? identity : []));
+  }
+
+  #openReader(connection: ConsoleConnection): SharedReader {
+    const { network } = connection;
+    const cache = openCache(getChainCacheId(network.config));
+    const inbox = new Inbox(network, this.#readingIdentities(), { cache, discover: true });
+    inbox.onMissingLogs = this.onMissingLogs;
+    return { connection, inbox };
+  }
+
+  /** Every agent notices the same restore, and the first one reconnects for all. */
+  #readerAfterRestore(at: number | undefined): Promise<SharedReader> {
+    if (this.#restore && this.#restore.at === at) return this.#restore.reader;
+    const reader = connectToConsole(this.connection.url).then((fresh) => {
+      this.#reader = this.#openReader({ ...fresh, session: this.connection.session });
+      return this.#reader;
+    });
+    this.#restore = { at, reader };
+    reader.catch(() => {
+      this.#restore = undefined;
+    });
+    return reader;
+  }
+}
