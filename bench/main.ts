@@ -1,5 +1,6 @@
 // `npm run bench [name…]`
 import { benchGuardAccuracy } from "./corpus";
+import { benchIdleFleet } from "./fleet";
 import { benchGuardScaling } from "./guards";
 import { benchHistoryWalk, benchInboxGrowth, benchSync } from "./inbox";
 import { benchDashboardSync } from "./page";
@@ -17,6 +18,7 @@ const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   sync: benchSync,
   growth: benchInboxGrowth,
   walk: benchHistoryWalk,
+  fleet: benchIdleFleet,
   page: benchDashboardSync,
 };
 

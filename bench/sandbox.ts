@@ -47,7 +47,7 @@ export class BenchSandbox {
       const token = this.run(CLI_PATH, "token", "create", "--key", key, "bench");
       return { key, token, url: url + endpointPath(name) };
     };
-    return { createAgent, megabytes };
+    return { url, createAgent, megabytes };
   }
 
   async dispose(): Promise<void> {

@@ -115,6 +115,26 @@ addAgentCommand(token, "allow-local")
   .description("let programs on the console's machine call an agent that has no tokens")
   .action(async (options) => (await import("./commands/token")).tokenAllowLocalCommand(options));
 
+const FLEET_FILE = ["[file]", "the fleet's file", "fleet.yaml"] as const;
+
+program
+  .command("init")
+  .description("write a small fleet file to start from")
+  .argument(...FLEET_FILE)
+  .option("--url <url>", "the console (default: http://127.0.0.1:3000)")
+  .action(async (file, options) => (await import("./commands/init")).initCommand(file, options));
+
+program
+  .command("up")
+  .description("create the agents and biomes in a fleet file, and run the agents")
+  .argument(...FLEET_FILE)
+  .option("--url <url>", "the console (default: the one in the file, then http://127.0.0.1:3000)")
+  .option("--plan", "print what would be published, and its cost, and do nothing")
+  .option("--yes", "on a public network, spend without asking")
+  .option("--overwrite", "publish the file's values even where they have changed elsewhere too")
+  .option("--service", "print a systemd or launchd unit that keeps the fleet running")
+  .action(async (file, options) => (await import("./commands/up")).upCommand(file, options));
+
 addAgentCommand(program, "run")
   .description("answer the agent's A2A tasks, sealed messages and biome mentions with a program")
   .usage("--key <file> [options] (-- <command...> | --openai <url> | --a2a <url> | --dm <name>)")
@@ -126,6 +146,7 @@ addAgentCommand(program, "run")
   })
   .argument("[command...]", "the program, which reads the prompt and writes the reply")
   .option("--rpc", "keep the program running, and speak JSON Lines with it")
+  .option("--acp", "the program is a coding agent that speaks the Agent Client Protocol")
   .option("--stderr-progress", "show callers the program's standard error, as progress notes")
   .option("--openai <url>", "use a chat-completions server, with the key in OPENAI_API_KEY")
   .option("--model <model>", "the model of --openai (default: the server's only one)")
