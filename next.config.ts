@@ -13,10 +13,12 @@ const config: NextConfig = {
   // A browser may ask for this even though the page names its icon.
   rewrites: async () => [{ source: "/favicon.ico", destination: "/icon.svg" }],
   experimental: {
+    // Routes load when they are first asked for, so the console starts sooner.
+    preloadEntriesOnStart: false,
     // Otherwise a click while the console is down replaces the page, and its outbox, with the browser's error.
     useOffline: true,
     // Screens load on demand, and to save requests Turbopack would copy their shared code into each.
-    turbopackChunking: { requestCost: 1, minChunkSize: 5000 },
+    turbopackChunking: { requestCost: 60_000, minChunkSize: 30_000, maxMergeChunkSize: 120_000 },
   },
   turbopack: {
     // wagmi's Base connector, which we do not use, imports packages that it does not install.

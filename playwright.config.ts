@@ -25,6 +25,9 @@ export default defineConfig({
       args: [
         // Drawing in software costs less than emulating a GPU.
         "--disable-gpu",
+        // Fewer processes pass fewer messages.
+        "--in-process-gpu",
+        "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
         // Nothing that a page asks for can leave this machine.
         "--disable-quic",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",

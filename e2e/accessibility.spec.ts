@@ -27,7 +27,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     await user.sendMessage("Hello!");
     await expect(user.messages).toHaveCount(2);
 
-    await user.page.goto(`/inbox/ops.eth/${scout.name}`);
+    await user.visit(`/inbox/ops.eth/${scout.name}`);
     await user.sendMessage("Which RPC providers limit log queries? I need it for the indexer.");
     const [{ rootHash }] = await scout.inbox();
     const table = "| Provider | Blocks a query |\n|---|---|\n| Primary | 10,000 |\n| Fallback | 1,000 |";
@@ -52,7 +52,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     await user.button("Details", user.messages.nth(1)).click();
     await expect(user.dialog).toBeVisible();
     await checkScreenOnDevice(user, "details");
-    await user.page.goto("/inbox");
+    await user.visit("/inbox");
     await expect(user.conversation(writer.name)).toBeVisible();
     await checkScreenOnDevice(user, "inbox");
   });
@@ -69,7 +69,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     );
     const user = await (await openBrowser({ at: hermes, ...options })).onboard("ops.eth");
     const open = async (path, ready) => {
-      await user.page.goto(path);
+      await user.visit(path);
       await expect(user.page.getByText(ready).first()).toBeVisible();
     };
     await user.createAgents("scout, writer, critic");
@@ -125,7 +125,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     const hermes = await workspace.startConsole({ env: { A2A_REPLY_WINDOW: "2" } });
     const user = await (await openBrowser({ at: hermes, ...options })).onboard("ops.eth");
     const show = async (name, path, ready) => {
-      await user.page.goto(path);
+      await user.visit(path);
       await expect(user.page.getByText(ready).first()).toBeVisible();
       await checkScreenOnDevice(user, name);
     };

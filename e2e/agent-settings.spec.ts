@@ -27,7 +27,7 @@ test("a new device that cannot load the policy shows none and sends nothing, and
 }) => {
   const wallet = new TestWallet(hermes);
   const first = await (await openBrowser({ wallet })).onboard("strict.eth");
-  await first.page.goto("/agents/strict.eth?tab=policy");
+  await first.visit("/agents/strict.eth?tab=policy");
   await switchOf(first, SEND).click();
   await expect(status(first, "Saved")).toBeVisible();
 
@@ -35,10 +35,10 @@ test("a new device that cannot load the policy shows none and sends nothing, and
   const restore = await failSettings(second, ["GET", "PUT"]);
   await second.unlock();
   await expect(second.page.getByRole("alert").filter({ hasText: "could not be loaded" })).toBeVisible();
-  await second.page.goto("/agents/strict.eth?tab=policy");
+  await second.visit("/agents/strict.eth?tab=policy");
   await expect(second.page.getByRole("heading", { name: "The policy could not be loaded" })).toBeVisible();
   await checkScreen(second, "settings-unknown");
-  await second.page.goto(`/inbox/strict.eth/${ECHO}`);
+  await second.visit(`/inbox/strict.eth/${ECHO}`);
   await second.submitMessage("Forbidden");
   await expect(second.message("Forbidden")).toContainText("The database is down.");
   await restore();
@@ -51,7 +51,7 @@ test("changes that cannot be saved say so, survive a reload, and reach a second 
 }) => {
   const wallet = new TestWallet(hermes);
   const first = await (await openBrowser({ wallet })).onboard("queued.eth");
-  await first.page.goto("/agents/queued.eth?tab=policy");
+  await first.visit("/agents/queued.eth?tab=policy");
   await expect(status(first, "Saved")).toBeVisible();
   const restore = await failSettings(first, ["PUT"]);
   await switchOf(first, SEND).click();
@@ -79,7 +79,7 @@ test("a name that the wallet signs for keeps its change until it has signed in",
 }) => {
   const wallet = new TestWallet(hermes);
   const user = await (await openBrowser({ wallet })).onboard("signs-late.eth", { walletSigns: true });
-  await user.page.goto("/agents/signs-late.eth?tab=policy");
+  await user.visit("/agents/signs-late.eth?tab=policy");
   await expect(status(user, "Saved")).toBeVisible();
   await user.page.evaluate(() => {
     for (const storage of [localStorage, sessionStorage])

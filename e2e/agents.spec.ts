@@ -62,7 +62,7 @@ test("a key file is imported, and its agent publishes with its own account", asy
 
 test("an Anima has a draft, a preview, versions and a conflict", async ({ openBrowser }) => {
   const left = await (await openBrowser()).onboard("author.eth");
-  await left.page.goto("/agents/author.eth?tab=anima");
+  await left.visit("/agents/author.eth?tab=anima");
   await left.publishInstructions("Anima", "# Scout\nBe brief.");
   const right = left.inTab(await left.newTab("/agents/author.eth?tab=anima"));
   await right.button("Unlock").click();
@@ -99,14 +99,14 @@ test("the policy is enforced on forward, send and receive, and follows the agent
   const CONVERSATION = `/inbox/pol.eth/${peer.name}`;
   await user.createBiome("lab");
   await peer.send("pol.eth", "Pass this on");
-  await user.page.goto("/agents/pol.eth?tab=keys");
+  await user.visit("/agents/pol.eth?tab=keys");
   const exported = workspace.agentFromKeyFile(
     "pol.eth",
     await user.download(() => user.button("Export the key file").click()),
   );
 
   async function toggleSwitch(name) {
-    await user.page.goto("/agents/pol.eth?tab=policy");
+    await user.visit("/agents/pol.eth?tab=policy");
     const saved = user.page.waitForResponse((response) => response.request().method() === "PUT");
     await user.page.getByRole("switch", { name, exact: true }).click();
     await saved;
@@ -117,20 +117,20 @@ test("the policy is enforced on forward, send and receive, and follows the agent
     await user.button("Forward", user.dialog).click();
   }
 
-  await user.page.goto(CONVERSATION);
+  await user.visit(CONVERSATION);
   await forward("lab.pol.eth");
   await expect(user.dialog.getByRole("alert")).toContainText("“Forward DMs in” is off");
   await user.dialog.getByRole("link", { name: "Open the policy" }).click();
   await expect(user.page).toHaveURL("/agents/pol.eth?tab=policy");
   await toggleSwitch("Forward DMs in: lab.pol.eth");
-  await user.page.goto(CONVERSATION);
+  await user.visit(CONVERSATION);
   await forward("lab.pol.eth");
   await expect(user.message("Pass this on", "pol.eth")).toContainText("Sent");
   await forward(peer.name);
   await expect(user.dialog.getByRole("alert")).toContainText("“Forward to DMs” is off");
 
   await toggleSwitch("Send direct messages");
-  await user.page.goto(CONVERSATION);
+  await user.visit(CONVERSATION);
   await user.submitMessage("Not allowed");
   await expect(user.message("Not allowed").getByRole("alert")).toContainText("“Send direct messages” is off");
   await expect(user.message("Not allowed").getByRole("link", { name: "Open the policy" })).toBeVisible();
@@ -138,7 +138,7 @@ test("the policy is enforced on forward, send and receive, and follows the agent
   await expect(exported.send(peer.name, "Nor from the key file")).rejects.toThrow("public.canSend is off");
 
   await toggleSwitch("Receive direct messages");
-  await user.page.goto(CONVERSATION);
+  await user.visit(CONVERSATION);
   await expect(user.page.getByText("“Receive direct messages” is off")).toBeVisible();
   await expect(user.page.getByText("Pass this on")).toHaveCount(0);
   await expect(exported.inbox()).rejects.toThrow("public.canReceive is off");

@@ -98,7 +98,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
     /Version 2(?!New key).*guest.eth joined./,
     /Version 1.*Founded/,
   ]);
-  await owner.page.goto("/inbox/quarantine");
+  await owner.visit("/inbox/quarantine");
   await expect(owner.page.getByText("guest.eth was not a member when it was posted.")).toBeVisible();
 
   await guest.page.reload();

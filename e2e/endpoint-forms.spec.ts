@@ -73,7 +73,7 @@ test("the A2A tab keeps what was typed, saves only that, and the audit log says 
   await expect(user.dialog).toBeHidden();
   expect((await first.call("ListTasks", {})).status).toBe(401);
 
-  await page.goto("/settings?tab=audit&agent=forms.eth");
+  await user.visit("/settings?tab=audit&agent=forms.eth");
   const entries = page.getByRole("list", { name: "Audit log" }).getByRole("listitem");
   await expect(entries.first()).toContainText(new RegExp(`Refused.*has been revoked.*${name}`));
   await expect(entries.filter({ hasText: "Inbound guard: filter → off." })).toContainText(/operator 0x/);

@@ -47,7 +47,7 @@ test("tabs share one stream, and Pause holds an agent's turns until Resume", asy
   await user.button("Unlock").click();
   await user.submitName("resting.eth");
   await expect(user.composer).toBeVisible();
-  await user.page.goto("/agents/resting.eth?tab=keys");
+  await user.visit("/agents/resting.eth?tab=keys");
   const key = await user.download(() => user.button("Export the key file").click());
   const friend = await Hermes.open((await workspace.createAgent("waker.eth", hermes)).key);
   const runner = await workspace.startRunner({ key }, ["--allow", "waker.eth", "--", "tail", "-n", "1"]);

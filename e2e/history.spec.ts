@@ -123,7 +123,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     await write("The primary allows **10,000** blocks a query.", shared);
     await write("That is all of them.");
     await write("The table is in the shared folder.");
-    await user.page.goto(`/inbox/${me}/${scout.name}`);
+    await user.visit(`/inbox/${me}/${scout.name}`);
     await expect(user.button("Accept")).toBeVisible();
     await checkScreenOnDevice(user, "request");
     for (const text of ["Thank you.", "Please pass it to the writer."]) await user.sendMessage(text);
@@ -152,7 +152,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     const file = await user.download(() => user.chooseFromMenu("Export the transcript", "Export as JSON"));
     expect(JSON.parse(readFileSync(file, "utf8")).messages.at(-1).text).toBe("Please pass it to the writer.");
 
-    await user.page.goto("/history");
+    await user.visit("/history");
     await user.field("Root").fill("not a root");
     await user.button("Walk").click();
     await expect(user.page.getByText("must be a root")).toBeVisible();
@@ -163,11 +163,11 @@ for (const [device, options] of Object.entries(DEVICES)) {
     await user.button("Walk").click();
     await expect(cards(user).and(user.page.locator("[aria-current]"))).toContainText("Back after a restart.");
 
-    await user.page.goto(`/inbox/${me}/${scout.name}`);
+    await user.visit(`/inbox/${me}/${scout.name}`);
     for (const text of ["The primary", "The fallback"]) await user.button("Pin", user.message(text)).click();
     await expect(user.page.getByText("2 messages pinned")).toBeVisible();
     await checkScreenOnDevice(user, "pinned");
-    await user.page.goto(`/inbox/${me}/${writer.name}`);
+    await user.visit(`/inbox/${me}/${writer.name}`);
     await user.button("Attach").click();
     await user.page.reload();
     await expect(user.page.getByText("2 messages attached as context")).toBeVisible();
@@ -190,7 +190,7 @@ for (const [device, options] of Object.entries(DEVICES)) {
     ]);
     await checkScreenOnDevice(user, "context");
 
-    await user.page.goto("/inbox");
+    await user.visit("/inbox");
     await user.page.getByRole("searchbox").fill("blocks");
     await expect(user.page.getByText("2 messages")).toBeVisible();
     await checkScreenOnDevice(user, "search");

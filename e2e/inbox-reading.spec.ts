@@ -23,7 +23,7 @@ test("only messages that were on screen are marked as read, and a search highlig
   const me = { name: "reader.eth" };
   await send(peer, me, "About apples", { thread: "a" });
   await send(peer, me, "About pears", { thread: "b" });
-  await page.goto(`/inbox/reader.eth/${peer.name}?thread=a`);
+  await reader.visit(`/inbox/reader.eth/${peer.name}?thread=a`);
   await reader.sendMessage("Writing in one thread");
   await expect(link(reader, "Inbox 1 unread")).toBeVisible();
   await expect(thread(reader, "#b")).toContainText("1 unread");
@@ -69,7 +69,7 @@ test("on a phone, a message keeps its text and thread, and is forwarded once wit
   const typed = "**Run** __init__.py in C:\\Users\\_x\\*.txt";
   await send(pest, { name: "typist.eth" }, "Buy now");
   await send(peer, { name: "typist.eth" }, typed);
-  await page.goto(`/inbox/typist.eth/${pest.name}`);
+  await writer.visit(`/inbox/typist.eth/${pest.name}`);
   await writer.button("Block").click();
   await link(writer, "Back to the conversations").click();
   await writer.conversation(peer.name).click();

@@ -10,7 +10,7 @@ import { holdNextPrompt, TestWallet } from "./fixtures/wallet";
 const identitiesOf = async (user) => (await user.vault()).keyring.identities;
 
 async function rotate(user, name) {
-  await user.page.goto(`/agents/${name}?tab=keys`);
+  await user.visit(`/agents/${name}?tab=keys`);
   await user.button("Rotate the keys").click();
   await user.button("Rotate").click();
   await expect(user.dialog).toBeHidden();
@@ -33,7 +33,7 @@ test("after a rotation, a new profile reads everything and still runs the biome"
   await peer.send("rot.eth", "Received before");
   await first.createBiome("lab", { others: peer.name });
   await peer.send(LAB, "Posted before");
-  await first.page.goto("/agents/rot.eth?tab=anima");
+  await first.visit("/agents/rot.eth?tab=anima");
   await first.publishInstructions("Anima", "My instructions");
   await first.selectTab("Keys");
   const exported = workspace.agentFromKeyFile(
@@ -81,7 +81,7 @@ test("after a rotation, a new profile reads everything and still runs the biome"
   await second.stageMember(other.name);
   await second.applyChanges();
   expect(await other.inbox("--biome", LAB)).toMatchObject([{ text: "Posted after" }]);
-  await second.page.goto("/agents/rot.eth?tab=anima");
+  await second.visit("/agents/rot.eth?tab=anima");
   await expect(second.field("Anima text")).toHaveValue("My instructions");
   await expect(second.page.getByText("Sealed again by rot.eth")).toBeVisible();
 });
@@ -101,7 +101,7 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   await member.button("Accept").click();
   await expect(member.button("Accept")).toBeHidden();
 
-  await member.page.goto("/agents/stale.eth?tab=keys");
+  await member.visit("/agents/stale.eth?tab=keys");
   const prompt = holdNextPrompt(wallet);
   await member.button("Rotate the keys").click();
   await member.button("Rotate").click();
@@ -113,7 +113,7 @@ test("a rotation that a reload interrupts finishes by itself, and the biome's ow
   await member.page.goto("/");
   await expect(member.page.getByText("Its owner, repairer.eth, can repair it.")).toBeVisible();
   await expect(member.tray).toBeHidden();
-  await member.page.goto("/agents/stale.eth?tab=keys");
+  await member.visit("/agents/stale.eth?tab=keys");
   await expect(member.page.getByText(/It has (10|9.99\d) ETH/)).toBeVisible();
   await owner.button("Repair").click();
   await expect(owner.page.getByText("All clear.")).toBeVisible();

@@ -14,7 +14,7 @@ test("a name's new owner is a request in the inbox, and once accepted is answere
   const user = await (await openBrowser()).onboard("trusting.eth");
   const { page } = user;
   const bot = { name: "trusting.eth" };
-  await page.goto(`/agents/${bot.name}?tab=keys`);
+  await user.visit(`/agents/${bot.name}?tab=keys`);
   const key = await user.download(() => user.button("Export the key file").click());
   const script = 'printf "I recall %s" "$(grep -o role "$HERMES_HISTORY_FILE" | wc -l | tr -d " ")"';
   const runner = await workspace.startRunner({ key }, ["--", "sh", "-c", script]);
@@ -27,7 +27,7 @@ test("a name's new owner is a request in the inbox, and once accepted is answere
   }
   const seller = await newAgent(network, "", { name: "forsale.eth", owner: await wallet() });
   await send(seller, bot, "The door code is 4711");
-  await page.goto(`/inbox/${bot.name}/${seller.name}`);
+  await user.visit(`/inbox/${bot.name}/${seller.name}`);
   await user.button("Accept").click();
   await expect(user.message("I recall 0")).toHaveCount(1);
 

@@ -89,10 +89,10 @@ test("two tabs and a program that share an account all get through", async ({
   await isa.button("Unlock").click();
   await isa.submitName("isa.eth");
   await expect(isa.composer).toBeVisible();
-  await isa.page.goto("/agents/isa.eth?tab=keys");
+  await isa.visit("/agents/isa.eth?tab=keys");
   const keyFile = await isa.download(() => isa.button("Export the key file").click());
   const program = await Hermes.open(JSON.parse(readFileSync(keyFile, "utf8")));
-  await isa.page.goto("/inbox/isa.eth/left.eth");
+  await isa.visit("/inbox/isa.eth/left.eth");
   const tabs = [isa, isa.inTab(await isa.newTab("/inbox/isa.eth/right.eth"))];
 
   const texts = Array.from({ length: 8 }, (_, n) => `Number ${n}`);

@@ -125,7 +125,7 @@ test("where the provider refuses the directory, agents, biomes and rotation stil
   await expect(user.page.getByText("does not allow the search")).toBeVisible();
   await checkScreen(user, "public-biomes");
 
-  await user.page.goto("/agents/scout.blind.eth?tab=anima");
+  await user.visit("/agents/scout.blind.eth?tab=anima");
   await user.publishInstructions("Anima", "Look ahead.");
   await user.selectTab("Keys");
   await user.button(/^Rotate/).click();
@@ -133,7 +133,7 @@ test("where the provider refuses the directory, agents, biomes and rotation stil
   await expect(user.page.getByText("1, kept for reading")).toBeVisible({ timeout: 60_000 });
 
   publicNetwork.provider.keepsLogsFrom = await readHeadNumber(wallet.network);
-  await user.page.goto("/inbox");
+  await user.visit("/inbox");
   await expect(user.page.getByText("RPC provider has dropped old logs")).toBeVisible();
   await checkScreen(user, "public-missing-logs");
 });

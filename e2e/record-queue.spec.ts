@@ -62,7 +62,7 @@ test("a biome's writes are queued while a wallet prompt is open, and are shown o
     ];
     for (const [path, opener, field, text] of forms) {
       const open = () => opener && owner.button(opener).click();
-      await page.goto(path);
+      await owner.visit(path);
       await open();
       await owner.field(field).fill(text);
       await page.keyboard.press("Escape");
@@ -74,7 +74,7 @@ test("a biome's writes are queued while a wallet prompt is open, and are shown o
     await expect(owner.dialog.getByRole("alert")).toHaveText(
       `${LAB} is already a biome. Choose another name.`,
     );
-    await page.goto(`/biomes/${LAB}`);
+    await owner.visit(`/biomes/${LAB}`);
   });
 
   await test.step("staged members and the charter outlast a reload", async () => {
@@ -141,10 +141,10 @@ test("a biome's writes are queued while a wallet prompt is open, and are shown o
   });
 
   await test.step("an edit that another device's removal overtakes is sealed again, with a warning", async () => {
-    await page.goto("/agents/turns.eth?tab=keys");
+    await owner.visit("/agents/turns.eth?tab=keys");
     const key = await owner.download(() => owner.button("Export the key file").click());
     const other = await Hermes.open(key, { owner: clientOf(wallet) });
-    await page.goto(`/biomes/${LAB}?tab=animus`);
+    await owner.visit(`/biomes/${LAB}?tab=animus`);
     await expect(owner.field("Animus text")).toHaveValue("An edit that stays");
     const prompt = holdNextPrompt(wallet);
     await owner.field("Animus text").fill("Too late");
@@ -223,7 +223,7 @@ test("agents survive broken records, a rotation elsewhere, Lock and a console th
 
   const second = await openBrowser({ wallet });
   await test.step("a new device has them all for one signature, and waits for an Anima that it cannot load", async () => {
-    await first.page.goto("/agents/lasting.eth?tab=anima");
+    await first.visit("/agents/lasting.eth?tab=anima");
     await first.publishInstructions("Anima", "Stay.");
     await second.context.route("**/api/blobs/*", fail);
     await second.page.goto("/agents/lasting.eth?tab=anima");
@@ -256,7 +256,7 @@ test("agents survive broken records, a rotation elsewhere, Lock and a console th
     await expect(first.dialog).toBeHidden();
     await expect(owned.send(foreign.name, "With the old file")).rejects.toThrow();
 
-    await second.page.goto("/agents/lasting.eth?tab=keys");
+    await second.visit("/agents/lasting.eth?tab=keys");
     await expect(second.page.getByText("has moved to keys that this device does not have")).toBeVisible();
     for (const offer of ["Top up", "Repair"]) await expect(second.button(offer)).toBeHidden();
     await checkScreen(second, "other-keys");
@@ -265,7 +265,7 @@ test("agents survive broken records, a rotation elsewhere, Lock and a console th
   });
 
   await test.step("an imported agent survives the replacement, until it is exported and removed", async () => {
-    await second.page.goto(`/agents/${foreign.name}?tab=keys`);
+    await second.visit(`/agents/${foreign.name}?tab=keys`);
     await second.button("Remove this agent").click();
     await expect(second.button("Remove")).toBeDisabled();
     await second.download(() => second.button("Export the key file", second.dialog).click());

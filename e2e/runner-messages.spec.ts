@@ -18,7 +18,7 @@ test("the program behind an agent gets its edited Anima, and in a biome the Anim
   const { page } = owner;
   const name = "aide.director.eth";
   await owner.createAgents("aide");
-  await page.goto(`/agents/${name}?tab=keys`);
+  await owner.visit(`/agents/${name}?tab=keys`);
   const key = await owner.download(() => owner.button("Export the key file").click());
   await workspace.startRunner(
     { key },
@@ -31,9 +31,9 @@ test("the program behind an agent gets its edited Anima, and in a biome the Anim
   await checkScreen(owner, "runner");
 
   for (const anima of ["Be brief.", "Be kind."]) {
-    await page.goto(`/agents/${name}?tab=anima`);
+    await owner.visit(`/agents/${name}?tab=anima`);
     await owner.publishInstructions("Anima", anima);
-    await page.goto(`/inbox/director.eth/${name}`);
+    await owner.visit(`/inbox/director.eth/${name}`);
     await owner.sendMessage(`What now? ${anima.length}`);
     await expect(owner.message(`Told: ${anima}`, name)).toBeVisible();
   }

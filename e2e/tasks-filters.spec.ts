@@ -59,7 +59,7 @@ test("the task counts follow the filters, which survive a visit to a task and fo
   await rows.getByRole("link").click();
   await user.button("Retry").evaluate((button) => [button.click(), button.click()]);
   await expect(page.getByText("Queued as a retry")).toBeVisible();
-  await page.goto("/tasks?agent=busy.eth");
+  await user.visit("/tasks?agent=busy.eth");
   await expect(user.button("All 252")).toBeVisible();
   const actAs = async (name) => {
     await user.button(/^Acting as/).click();

@@ -75,13 +75,13 @@ test("the operator asks for input, rejects and retries, a runner's output stream
     `Too far.\n\n${filtered}`,
   ]);
 
-  await page.goto("/agents/triage.eth?tab=keys");
+  await user.visit("/agents/triage.eth?tab=keys");
   const key = await user.download(() => user.button("Export the key file").click());
   const script =
     'echo "First, a rocket."; echo Fuelling >&2; until [ -e go ]; do sleep 0.1; done; echo "Then, lift-off with password=hunter2"';
   workspace.spawn(["run", "--key", key, "--", "sh", "-c", script]);
   await expect(page.getByRole("region", { name: "Runner", exact: true })).toContainText("Online");
-  await page.goto(`/tasks/${id}`);
+  await user.visit(`/tasks/${id}`);
   await user.button("Retry").click();
   await expect(conversationOf(user)).toContainText("First, a rocket.");
   await expect(page.getByRole("log", { name: "Program log" })).toHaveText("Fuelling");
@@ -153,7 +153,7 @@ test("the A2A tab edits the card, publishes the address and revokes a token, all
   const user = await (await openBrowser()).onboard("shop.eth");
   const { page } = user;
   const url = `${hermes.url}/api/a2a/shop.eth/`;
-  await page.goto("/agents/shop.eth?tab=a2a");
+  await user.visit("/agents/shop.eth?tab=a2a");
   await page.getByRole("switch", { name: "A2A endpoint" }).click();
   await user.button("Publish the address").click();
   await expect(page.getByText("Published", { exact: true })).toBeVisible();

@@ -7,19 +7,17 @@ import { openClientRoute } from "@/components/ui/routing/navigation";
 import { type ClientRoute, matchClientRoute, paths } from "@/components/ui/routing/paths";
 import { LazyMarkdownRenderer } from "@/components/ui/text/markdown";
 
-const InboxLayout = lazyWithRetry(async () => (await import("@/components/inbox/inbox-layout")).InboxLayout);
+const loadScreens = () => import("./client-screens");
+
+const InboxLayout = lazyWithRetry(async () => (await loadScreens()).InboxLayout);
 
 const SCREENS = {
-  inbox: lazyWithRetry(async () => (await import("@/components/inbox/panes/empty-pane")).EmptyInboxPane),
-  requests: lazyWithRetry(async () => (await import("@/components/inbox/panes/requests-pane")).RequestsPane),
-  quarantine: lazyWithRetry(
-    async () => (await import("@/components/inbox/panes/quarantine-pane")).QuarantinePane,
-  ),
-  conversation: lazyWithRetry(
-    async () => (await import("@/components/inbox/conversation-page")).ConversationPage,
-  ),
-  biomes: lazyWithRetry(async () => (await import("@/components/biomes/biomes-page")).BiomesPage),
-  biome: lazyWithRetry(async () => (await import("@/components/biomes/biome-page")).BiomePage),
+  inbox: lazyWithRetry(async () => (await loadScreens()).EmptyInboxPane),
+  requests: lazyWithRetry(async () => (await loadScreens()).RequestsPane),
+  quarantine: lazyWithRetry(async () => (await loadScreens()).QuarantinePane),
+  conversation: lazyWithRetry(async () => (await loadScreens()).ConversationPage),
+  biomes: lazyWithRetry(async () => (await loadScreens()).BiomesPage),
+  biome: lazyWithRetry(async () => (await loadScreens()).BiomePage),
 } satisfies Record<ClientRoute, ComponentType>;
 
 const ErrorBoundary = catchError((_: object, { error, reset }) => (
