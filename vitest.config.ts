@@ -31,6 +31,8 @@ export default defineConfig({
     })),
     setupFiles: ["lib/seed.fixture.ts"],
     deps: { optimizer: { ssr: { enabled: true, include: PREBUNDLED } } },
+    // As in the end-to-end tests, short processes are served best by V8's quick compilers.
+    execArgv: ["--liftoff-only", "--sparkplug"],
     // More workers than cores, because many tests wait for a chain or a timer.
     maxWorkers: availableParallelism() + 1,
     testTimeout: 60_000,

@@ -68,7 +68,7 @@ test("tabs share one stream, and Pause holds an agent's turns until Resume", asy
   await friend.send("resting.eth", "A message");
   await user.page.close();
   await second.goTo("Inbox");
-  await expect(second.page.getByRole("link", { name: /Requests/ })).toBeVisible();
+  await expect(second.conversation("waker.eth")).toBeVisible();
   expect([stateOf(await caller.get(id)), runner.output.stderr.includes("replied")]).toEqual([
     "submitted",
     false,
