@@ -57,7 +57,7 @@ test("a biome's writes are queued while a wallet prompt is open, and are shown o
   await test.step("dialogs and the description keep what was typed, and a biome's name is refused for an agent", async () => {
     const forms = [
       ["/biomes", "Create a biome", "Goal", "Half a biome"],
-      ["/agents/turns.eth", undefined, "Public description", "Half a description"],
+      ["/agents/turns.eth?tab=records", undefined, "Public description", "Half a description"],
       ["/agents", "Create agents", "Names", "lab: does research"],
     ];
     for (const [path, opener, field, text] of forms) {

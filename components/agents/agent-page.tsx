@@ -1,9 +1,10 @@
 import { Inbox } from "lucide-react";
 import { useRouter } from "next/navigation";
+import { useStore } from "zustand";
 import { RecordWarningsNotice } from "@/components/records/warnings";
 import { setActingAs } from "@/components/session/acting-as";
 import { useChainQuery } from "@/components/session/hooks/use-chain-query";
-import { useAgent } from "@/components/session/unlocked-session";
+import { useAgent, useSession } from "@/components/session/unlocked-session";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { NotFound } from "@/components/ui/fallbacks";
@@ -22,21 +23,30 @@ const InstructionsEditor = lazyWithSkeleton(
 );
 const EndpointTab = lazyWithSkeleton(async () => (await import("./endpoint/endpoint-tab")).EndpointTab);
 const KeysTab = lazyWithSkeleton(async () => (await import("./keys-tab")).KeysTab);
+const OverviewTab = lazyWithSkeleton(async () => (await import("./overview/overview-tab")).OverviewTab);
+const RetiredAgentPage = lazyWithSkeleton(
+  async () => (await import("./retire/retired-agent-page")).RetiredAgentPage,
+);
 const PolicyTab = lazyWithSkeleton(async () => (await import("./policy-tab")).PolicyTab);
 const RecordsTab = lazyWithSkeleton(async () => (await import("./records-tab")).RecordsTab);
 
 const TABS = [
-  ["records", "Records", RecordsTab],
+  ["overview", "Overview", OverviewTab],
   ["anima", "Anima", AnimaTab],
   ["policy", "Policy", PolicyTab],
   ["a2a", "A2A", EndpointTab],
+  ["records", "Records", RecordsTab],
   ["keys", "Keys", KeysTab],
 ] as const;
 
 export function AgentPage() {
   const name = useNameParam("name");
   const agent = useAgent(name);
+  const retired = useStore(useSession().agentListState, (list) =>
+    list.retired.find((each) => each.name === name),
+  );
   if (agent) return <AgentScreen key={name} agent={agent} />;
+  if (retired) return <RetiredAgentPage identity={retired} />;
   return <NotFound reason={`${name ?? "That"} is not one of the agents that are unlocked here.`} />;
 }
 

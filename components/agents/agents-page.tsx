@@ -1,6 +1,8 @@
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import { useState } from "react";
+import { useStore } from "zustand";
 import { useActingAs } from "@/components/session/acting-as";
+import { findPlacement, useMachines } from "@/components/session/machines/use-machines";
 import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";
 import { useAgentSummaries } from "@/components/tasks/use-tasks";
@@ -22,6 +24,7 @@ import { formatEth } from "@/lib/client/records/costs";
 import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
+import { describeRunOn } from "./runner/run-on-field";
 import { RunnerBadge } from "./runner/runner-section";
 import {
   describeKeyKind,
@@ -63,6 +66,7 @@ export function AgentsPage() {
             </Notice>
           )}
         </Section>
+        <RetiredAgents />
         <AgentDirectory />
       </PageBody>
       {dialog === "create" && <CreateAgentsDialog onClose={close} />}
@@ -83,10 +87,12 @@ export function AgentsPage() {
 
 function AgentsTable() {
   const summaries = useAgentSummaries().data;
+  const machines = useMachines().data ?? [];
   return (
-    <Table label="Your agents" columns={["Agent", "Records", "Gas", "Endpoint", "Runner", "Keys"]}>
+    <Table label="Your agents" columns={["Agent", "Records", "Gas", "Endpoint", "Runner", "Runs on", "Keys"]}>
       {useAgentStatuses().map(({ agent: { identity }, status, failed }) => {
         const summary = summaries?.find(({ agent }) => agent === identity.name);
+        const placement = findPlacement(machines, identity.name);
         const placeholder = failed ? (
           <span className="text-muted">Unknown</span>
         ) : (
@@ -108,6 +114,7 @@ function AgentsTable() {
               {summary && (summary.enabled ? "On" : "Off")}
             </td>
             <td>{summary && <RunnerBadge online={summary.runnerOnline} paused={summary.paused} />}</td>
+            <td className="text-muted">{placement && describeRunOn(machines, placement.runOn)}</td>
             <td className="text-muted">{describeKeyKind(identity)}</td>
           </tr>
         );
@@ -127,6 +134,26 @@ const RECORDS_STATE_LABELS: Record<AgentStatus["state"], string> = {
 function RecordsBadge({ status: { state } }: { status: AgentStatus }) {
   if (state === "rotated") return <Badge icon={RefreshCw}>{RECORDS_STATE_LABELS[state]}</Badge>;
   return <StatusBadge tone={state === "sound" ? "good" : "bad"}>{RECORDS_STATE_LABELS[state]}</StatusBadge>;
+}
+
+function RetiredAgents() {
+  const { agentListState, agentNames } = useSession();
+  const retired = useStore(agentListState, (list) => list.retired);
+  const names = [...new Set(retired.map(({ name }) => name))].filter((name) => !agentNames.includes(name));
+  if (names.length === 0) return null;
+  return (
+    <Section title="Retired" description="Their messages stay readable.">
+      <RowList label="Retired agents">
+        {names.map((name) => (
+          <li key={name}>
+            <AppLink href={paths.agent(name)} className="rounded hover:underline">
+              <NameWithAvatar name={name} />
+            </AppLink>
+          </li>
+        ))}
+      </RowList>
+    </Section>
+  );
 }
 
 const MAX_SHOWN = 30;

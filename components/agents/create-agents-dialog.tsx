@@ -1,6 +1,7 @@
 import { NameNotAllowedNotice } from "@/components/records/name-not-allowed-notice";
 import { RecordJobForm, useRecordJob } from "@/components/records/record-job";
 import { useFormDraft } from "@/components/session/hooks/use-draft";
+import { useMachines } from "@/components/session/machines/use-machines";
 import { useSession } from "@/components/session/unlocked-session";
 import { useParentNames } from "@/components/session/use-parent-names";
 import { Dialog } from "@/components/ui/dialog";
@@ -9,9 +10,11 @@ import { formatCount, formatNameList } from "@/components/ui/name";
 import { checkNewAgents } from "@/lib/client/agents/create";
 import { parseNameList } from "@/lib/client/identity/name-list";
 import { writesForNewAgents } from "@/lib/client/records/costs";
-import type { RecordWrite } from "@/lib/client/records/writes";
+import type { RecordWrite, RunOn } from "@/lib/client/records/writes";
 import { formatError } from "@/lib/network/errors";
+import { assertTextSize } from "@/lib/protocol/limits";
 import { parseNameOrLabel } from "@/lib/protocol/names";
+import { RunOnField } from "./runner/run-on-field";
 
 const FORM_ID = "create agents";
 
@@ -29,12 +32,21 @@ function tryParseNames(typed: string, parent: string): { names: string[]; error?
 export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
   const { network, keyring } = useSession();
   const parents = useParentNames();
-  const { values, bind } = useFormDraft(undefined, FORM_ID, { typed: "", parent: "" });
+  const { values, bind } = useFormDraft(undefined, FORM_ID, {
+    typed: "",
+    parent: "",
+    anima: "",
+    runOn: null as RunOn | null,
+  });
+  const machines = useMachines().data ?? [];
+  const runOn = machines.some(({ machine }) => machine.id === values.runOn?.machine) ? values.runOn : null;
+  const anima = values.anima.trim() ? values.anima : undefined;
   const parent = parents.includes(values.parent) ? values.parent : (parents[0] ?? "eth");
   const { names, error } = tryParseNames(values.typed, parent);
   async function prepareWrite(): Promise<RecordWrite> {
     await checkNewAgents({ network, keyring, names });
-    return { kind: "create-agents", agents: names };
+    assertTextSize(values.anima);
+    return { kind: "create-agents", agents: names, anima, runOn: runOn ?? undefined };
   }
   const job = useRecordJob(FORM_ID, prepareWrite, { onDone: onClose });
   const defaultHint = `One or several. Each becomes a name under ${parent}.`;
@@ -47,7 +59,9 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
     >
       <RecordJobForm
         job={job}
-        work={names.length > 0 && writesForNewAgents(names.length)}
+        work={
+          names.length > 0 && { ...writesForNewAgents(names.length), records: (anima ? 5 : 3) * names.length }
+        }
         submitLabel={names.length > 0 ? `Create ${formatCount(names.length, "agent")}` : "Create"}
         incomplete={names.length === 0}
       >
@@ -65,6 +79,14 @@ export function CreateAgentsDialog({ onClose }: { onClose(): void }) {
         {parents.length > 1 && (
           <SelectField label="Under" options={parents} {...bind("parent")} value={parent} />
         )}
+        <TextArea
+          label="Anima"
+          placeholder="You find sources, and say how far each can be trusted."
+          readOnly={job.busy}
+          {...bind("anima")}
+          hint={`Private instructions${names.length > 1 ? ", the same for each" : ""}. You can write them later.`}
+        />
+        {machines.length > 0 && <RunOnField views={machines} {...bind("runOn")} value={runOn} />}
       </RecordJobForm>
     </Dialog>
   );

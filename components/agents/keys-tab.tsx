@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useStore } from "zustand";
 import { ExplorerItem } from "@/components/records/external-links";
 import { RecordJobForm, RecordJobView, useRecordJob } from "@/components/records/record-job";
+import { useMachines } from "@/components/session/machines/use-machines";
 import { useSession } from "@/components/session/unlocked-session";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
@@ -118,6 +119,9 @@ export function KeysTab({ agent }: { agent: Agent }) {
 function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onClose(): void }) {
   const { name, keys, origin, privateKey } = identity;
   const movable = useAgentsMovableToSeed();
+  const holder = useMachines().data?.find(
+    ({ machine }) => machine.agents[name]?.publicKey === keys.publicKey,
+  )?.machine;
   const movesToSeed = movable?.includes(name);
   const rotate: RecordWrite = { kind: "keys", purpose: "rotate", agents: [name], retire: [keys.publicKey] };
   const job = useRecordJob("rotate", () => rotate, { owner: identity, onDone: onClose });
@@ -134,6 +138,11 @@ function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onCl
           </li>
           <li>Its Anima is sealed again, and each biome that it owns gets a new key.</li>
           <li>In other people’s biomes, the owner is shown that its key has changed.</li>
+          {holder && (
+            <li>
+              The new key goes to {holder.name}. If you no longer trust that machine, unpair it instead.
+            </li>
+          )}
           <li>Programs that use its key file need a new export.</li>
           <li>Its A2A tokens keep working. Revoke any that you do not know, on the A2A tab.</li>
         </ul>

@@ -93,7 +93,7 @@ export function ReplaceKeysDialog({ onClose }: { onClose(): void }) {
         <p>
           {formatCount(identities.length, "agent")} will get new keys, and the biomes that they own a new key
           each. All earlier messages stay readable. Their key files stop working, and your other devices will
-          need the new {secret}.
+          need the new {secret}. Machines must be paired again.
         </p>
         {movable && movable.length > 0 && (
           <p>

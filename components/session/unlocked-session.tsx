@@ -13,6 +13,7 @@ import {
 } from "@/lib/client/identity/agent-list-sync";
 import type { Keyring } from "@/lib/client/identity/keyring";
 import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
+import { Machines } from "@/lib/client/machines/machines";
 import type { AgentWithRecordQueue } from "@/lib/client/outbox/wait-for-removals";
 import { toAccountAgent } from "@/lib/client/records/account";
 import { openIndexedDbStore } from "@/lib/client/store/indexeddb-store";
@@ -43,6 +44,7 @@ export type UnlockedSession = ConsoleConnection & {
   drafts: DraftStore;
   events: EventHub;
   records: RecordJobs;
+  machines: Machines;
   agentList: AgentListSync;
   agentListState: StoreApi<AgentListState>;
 };
@@ -69,22 +71,25 @@ export function SessionProvider({ wallet, keyring, children }: Props) {
       events: new EventHub(SLOW_POLL_MS),
     };
   }, [descriptor, consoleSession]);
-  const { account, records, agentList, agentListState } = useMemo(() => {
+  const { account, records, machines, agentList, agentListState } = useMemo(() => {
     const link = { url: window.location.origin, descriptor, network, session: consoleSession };
     const account = createVaultWriterAccount(vault, link, wallet);
     const store = () => stores.storeOf(walletStorageIdentity(account.keyring()));
     const agentListState = createStore<AgentListState>(() => INITIAL_AGENT_LIST_STATE);
-    const agentList = new AgentListSync({
-      ...account,
-      store,
-      writer: () => ({
-        ...link,
-        agents: account.identities().map((identity) => toAccountAgent(account, identity)),
-      }),
-      onChange: agentListState.setState,
+    const writer = () => ({
+      ...link,
+      agents: account.identities().map((identity) => toAccountAgent(account, identity)),
     });
-    const records = createRecordJobs({ ...stores, account, store, queries });
-    return { account, agentList, agentListState, records };
+    const agentList = new AgentListSync({ ...account, store, writer, onChange: agentListState.setState });
+    const machines = new Machines({ network, keyring: account.keyring, writer });
+    const archive = (identity: Identity) => agentList.retire(identity);
+    const records = createRecordJobs({
+      ...stores,
+      account: { ...account, machines, archive },
+      store,
+      queries,
+    });
+    return { account, agentList, agentListState, machines, records };
   }, [descriptor, network, consoleSession, vault, wallet, queries, stores]);
   useEffect(() => records.start(), [records]);
 
@@ -94,8 +99,8 @@ export function SessionProvider({ wallet, keyring, children }: Props) {
     );
     const agentNames = keyring.identities.map(({ name }) => name);
     const keys = { wallet, keyring, agents, agentNames, walletIdentity: walletStorageIdentity(keyring) };
-    return { ...account.link, ...stores, ...keys, records, agentList, agentListState };
-  }, [account, wallet, keyring, stores, records, agentList, agentListState]);
+    return { ...account.link, ...stores, ...keys, records, machines, agentList, agentListState };
+  }, [account, wallet, keyring, stores, records, machines, agentList, agentListState]);
   return (
     <SessionContext value={unlocked}>{useDraftsLoaded(unlocked) ? children : <Splash />}</SessionContext>
   );

@@ -9,6 +9,7 @@ import { anonymousClient } from "@/lib/api/client";
 import { networkApi } from "@/lib/api/network";
 import { AuditLog } from "./audit-log";
 import { DeviceSections, NotificationsSection } from "./device-sections";
+import { MachinesTab } from "./machines-tab";
 
 export function SettingsPage() {
   const general = (
@@ -25,6 +26,7 @@ export function SettingsPage() {
       <PageTabs
         tabs={[
           { id: "general", label: "General", content: general },
+          { id: "machines", label: "Machines", content: <MachinesTab /> },
           { id: "audit", label: "Audit log", content: <AuditLog /> },
         ]}
       />

@@ -2,6 +2,7 @@ import type { ComponentProps } from "react";
 import { AutoAcceptOwnNames } from "@/components/agents/runner/auto-accept-own-names";
 import { ConsoleEventsSync } from "@/components/session/events/use-events";
 import { KeyringRefresh } from "@/components/session/keys/use-key-refresh";
+import { MachinesSync } from "@/components/session/machines/machines-sync";
 import { MailProvider } from "@/components/session/mail/mail-context";
 import { SessionProvider } from "@/components/session/unlocked-session";
 import { lazyWithSkeleton } from "@/components/ui/lazy";
@@ -22,6 +23,7 @@ export function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof
       ) : (
         <MailProvider>
           <AutoAcceptOwnNames />
+          <MachinesSync />
           <AppShell>{children}</AppShell>
         </MailProvider>
       )}

@@ -129,6 +129,7 @@ program
   .description("create the agents and biomes in a fleet file, and run the agents")
   .argument(...FLEET_FILE)
   .option("--url <url>", "the console (default: the one in the file, then http://127.0.0.1:3000)")
+  .option("--pair", "print a link that pairs this machine with a wallet in the dashboard")
   .option("--plan", "print what would be published, and its cost, and do nothing")
   .option("--yes", "on a public network, spend without asking")
   .option("--overwrite", "publish the file's values even where they have changed elsewhere too")

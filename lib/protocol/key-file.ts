@@ -12,7 +12,7 @@ import { parseSecretFile } from "./secret-file";
 export const keyPairSchema = z.object({ publicKey: base64KeyField, secretKey: base64KeyField });
 
 // A loose object, so that saving keeps fields written by the reference SDK or by a later release.
-const keyFileSchema = z.looseObject({
+export const keyFileSchema = z.looseObject({
   ensName: nameField,
   address: addressField,
   keyVersion: z.int().positive(),

@@ -1,7 +1,7 @@
-import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
+import type { TaskTurn, TurnResult, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import { defineError } from "@/lib/protocol/errors";
 
-export type TurnResult = Omit<Extract<WorkerEvent, { type: "finish" }>, "type">;
+export type { TurnResult };
 
 /** One turn, from an A2A task or a sealed message. For a sealed message, `taskId` is its root. */
 export type TurnRequest = Pick<TaskTurn, "taskId" | "contextId" | "prompt" | "parts" | "history"> & {

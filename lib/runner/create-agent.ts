@@ -1,4 +1,4 @@
-import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { generatePrivateKey } from "viem/accounts";
 import type { Identity } from "@/lib/client/agent";
@@ -32,9 +32,12 @@ type NewAgent = {
 const fileExistsError = (keyFile: string) =>
   new Error(`${keyFile} already exists, and is never overwritten. Choose another file.`);
 
+/** A kill can leave an empty file, before its key was ever used. */
+export const hasKeyFile = (path: string): boolean => Boolean(statSync(path, { throwIfNoEntry: false })?.size);
+
 /** The key file is written before publishing, so an existing one for this name may be an interrupted run. */
 export function readInterruptedKeyFile(name: string, path: string): KeyFile | undefined {
-  if (!existsSync(path)) return undefined;
+  if (!hasKeyFile(path)) return undefined;
   try {
     const file = readKeyFile(path);
     if (file?.ensName === name && file.privateKey) return file;
@@ -85,16 +88,10 @@ export async function createKeyFileAgent(
   return identity;
 }
 
-/** The file appears whole or not at all, even after a kill, and an existing one is never replaced. */
 function writeNewFile(path: string, contents: string): void {
   mkdirSync(dirname(path), { recursive: true });
-  const temporary = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(temporary, contents, { mode: 0o600, flush: true });
-    linkSync(temporary, path);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
+  if (!hasKeyFile(path)) rmSync(path, { force: true });
+  writeFileSync(path, contents, { flag: "wx", mode: 0o600, flush: true });
 }
 
 export function ownerFromEnvironment(

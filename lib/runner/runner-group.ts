@@ -21,7 +21,11 @@ import { openJournal } from "./state/journal";
 
 export type AgentRunOptions = {
   keyFile: string;
+  /** The key in that file, for a supervisor that restarts the agent when it changes. */
+  publicKey?: string;
   stateFolder: string;
+  /** A folder with other keys, which is kept out of a coding agent's workspace as the key file is. */
+  secretsFolder?: string;
   backend: BackendSpec;
   /** Names to answer besides those that the agent has accepted. Each is pinned to its owner at first use. */
   allowed: AllowedName[];
@@ -35,12 +39,12 @@ export type AgentRunOptions = {
 
 export type RunningAgent = Runner & { client: AgentClient };
 
-/** What the agents read the chain with. A restore of the console replaces it, and all that it has cached. */
+/** The shared connection and inbox. Both are replaced when the console is restored from a backup. */
 type SharedReader = { connection: ConsoleConnection; inbox: Inbox };
 
 /** Runs any number of agents with one connection, one inbox scanner, one event stream and one heartbeat request. */
 export class RunnerGroup {
-  readonly #events: ConsoleEvents;
+  readonly events: ConsoleEvents;
   readonly #sendInBatch: SendInBatch;
   /** Each running agent, and whether it reads its inbox. */
   readonly #members = new Map<Identity, boolean>();
@@ -51,25 +55,21 @@ export class RunnerGroup {
     readonly connection: ConsoleConnection,
     readonly onMissingLogs: (error: Error) => void,
   ) {
-    this.#events = new ConsoleEvents(connection, "runner");
+    this.events = new ConsoleEvents(connection, "runner");
     this.#sendInBatch = createHeartbeatBatcher(connection);
     this.#reader = this.#openReader(connection);
   }
 
   async start(options: AgentRunOptions): Promise<RunningAgent> {
-    const { keyFile, stateFolder, tasksOnly, log } = options;
+    const { keyFile, stateFolder, log } = options;
     const client = await openKeyFileClient(this.#reader.connection, openKeystore(keyFile));
     const { identity } = client.agent;
     const journal = openJournal(stateFolder, this.connection.descriptor.networkId, identity, log.onNotice);
     const release = () => {
-      this.#members.delete(identity);
-      this.#membersChanged();
+      if (this.#members.delete(identity)) this.#membersChanged();
       journal.close();
     };
     try {
-      await this.connection.session.signIn(client.agent.signer);
-      this.#members.set(identity, !tasksOnly);
-      this.#membersChanged();
       const runner = await this.#startRunner(client, journal, options);
       let stopping: ReturnType<Runner["stop"]> | undefined;
       function stop() {
@@ -85,13 +85,19 @@ export class RunnerGroup {
 
   /** Call it after every agent has stopped. */
   close(): void {
-    this.#events.stop();
+    this.events.stop();
   }
 
   async #startRunner(client: AgentClient, journal: SqliteStore, options: AgentRunOptions): Promise<Runner> {
     const { keyFile, tasksOnly, since, teammates, log } = options;
     const { agent } = client;
-    const { backend, relaysTo, ...limits } = await openBackend(options.backend, { ...log, client, journal });
+    const secrets = [keyFile, options.secretsFolder ?? []].flat();
+    const { backend, relaysTo, ...limits } = await openBackend(options.backend, {
+      ...log,
+      client,
+      journal,
+      secrets,
+    });
     const isListed = options.allowed.some(({ name }) => name === relaysTo);
     const allowed = relaysTo && !isListed ? [...options.allowed, { name: relaysTo }] : options.allowed;
     const pins = await pinAllowedOwners(client, journal, allowed);
@@ -110,13 +116,16 @@ export class RunnerGroup {
       loopLimits: DEFAULT_LOOP_LIMITS,
       everyMs: getBlockPollMs(agent.network.config),
     };
+    await this.connection.session.signIn(agent.signer);
+    this.#members.set(agent.identity, !tasksOnly);
+    this.#membersChanged();
     return startRunner({
       ...limits,
       ...log,
       agent,
       journal,
       session: this.connection.session,
-      events: this.#events,
+      events: this.events,
       sendInBatch: this.#sendInBatch,
       backend: relaysTo ? withDmOwnerCheck(backend, relaysTo, { ...log, agent, journal, rules }) : backend,
       instructions: createInstructionsReader(agent, log.onNotice),
@@ -126,7 +135,7 @@ export class RunnerGroup {
 
   #membersChanged(): void {
     this.#reader.inbox.identities = this.#readingIdentities();
-    this.#events.follow([...this.#members.keys()].map(({ name }) => name));
+    this.events.follow([...this.#members.keys()].map(({ name }) => name));
   }
 
   #readingIdentities(): Identity[] {

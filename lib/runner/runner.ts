@@ -46,25 +46,37 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
   const { agent, session, backend, graceMs = SHUTDOWN_GRACE_MS } = options;
   const access = { api: sessionClient(session, agent.signer), agentName: agent.identity.name };
   await session.signIn(agent.signer);
-  const presence = new RunnerPresence({ ...options, ...access, wantsLease: options.sealed !== undefined });
-  await presence.connect();
   const scheduler = new TurnScheduler(options);
+  const isBusy = () => scheduler.freeSlots < options.concurrency;
+  const presence = new RunnerPresence({
+    ...options,
+    ...access,
+    isBusy,
+    wantsLease: options.sealed !== undefined,
+  });
+  await presence.connect();
   const context = { ...options, ...access, presence, scheduler };
   const tasks = new TaskSource(context);
   const sealed = options.sealed && new MessageSource({ ...context, ...options.sealed });
   const sources: TurnSource[] = sealed ? [sealed, tasks] : [tasks];
-  for (const source of sources) await source.start();
+  async function stop(): Promise<{ delivered: boolean }> {
+    scheduler.stop();
+    await Promise.all(sources.map((source) => source.stop(graceMs)));
+    await Promise.all([presence.leave(), backend.close?.()]);
+    return { delivered: !sources.some((source) => source.hasUnsent) };
+  }
+  try {
+    for (const source of sources) await source.start();
+  } catch (error) {
+    await stop();
+    throw error;
+  }
   presence.start();
   return {
     enabled: tasks.isEndpointOn,
     standsBy: sealed !== undefined && !presence.roster.hasLease,
     running: tasks.run(),
     drain: () => scheduler.drain(),
-    async stop() {
-      scheduler.stop();
-      await Promise.all(sources.map((source) => source.stop(graceMs)));
-      await Promise.all([presence.leave(), backend.close?.()]);
-      return { delivered: !sources.some((source) => source.hasUnsent) };
-    },
+    stop,
   };
 }

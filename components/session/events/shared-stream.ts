@@ -1,3 +1,4 @@
+import type { Subscription } from "@/lib/api/events";
 import { followEventStream, type StreamConnection, type StreamEvent } from "@/lib/client/events/event-stream";
 
 /**
@@ -7,12 +8,12 @@ import { followEventStream, type StreamConnection, type StreamEvent } from "@/li
  */
 export function followSharedStream(
   connection: StreamConnection,
-  agents: string[],
+  { agents, documents }: Omit<Subscription, "role">,
   onEvent: (event: StreamEvent) => void,
   signal: AbortSignal,
 ): void {
   if (!navigator.locks || signal.aborted) return;
-  const name = `hermes.events ${agents.toSorted().join(" ")}`;
+  const name = `hermes.events ${[...agents, ...documents].sort().join(" ")}`;
   const otherTabs = new BroadcastChannel(name);
   /** In the tab that reads the stream, the last `open` or `closed`. A tab that joins later needs it. */
   let status: StreamEvent | undefined;
@@ -29,7 +30,7 @@ export function followSharedStream(
     otherTabs.postMessage(event);
     onEvent(event);
   }
-  const read = () => followEventStream(connection, { role: "viewer", agents }, relay, signal);
+  const read = () => followEventStream(connection, { role: "viewer", agents, documents }, relay, signal);
   // The request rejects if this tab leaves while it waits for the lock.
   navigator.locks.request(name, { signal }, read).catch(() => {});
 }

@@ -1,10 +1,13 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
+import type { Hex } from "viem";
 import { endpointApi } from "@/lib/api/endpoint";
-import { MAX_FOLLOWED_AGENTS } from "@/lib/api/events";
+import { MAX_FOLLOWED_AGENTS, MAX_FOLLOWED_DOCUMENTS } from "@/lib/api/events";
 import type { HubEvent } from "@/lib/client/events/event-hub";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { sleep } from "@/lib/network/retry";
+import { splitList } from "@/lib/protocol/text";
+import { useMachines } from "../machines/use-machines";
 import { isSignedIn, useAllSettings } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
 import { followSharedStream } from "./shared-stream";
@@ -45,18 +48,25 @@ function useEventStream(): void {
   const loaded = useAllSettings();
   const own = agents.filter((agent) => loaded[agent.identity.name] && isSignedIn(unlocked, agent));
   const names = [...hostedDemoAgents(descriptor), ...own.map(({ identity }) => identity.name)].join(" ");
+  const reports =
+    useMachines()
+      .data?.map(({ reportId }) => reportId)
+      .join(" ") ?? "";
   const signIn = useEffectEvent(() =>
     Promise.allSettled(own.map(({ signer }) => signer.prompts || session.signIn(signer))),
   );
   useEffect(() => {
     const leave = new AbortController();
-    const followed = names.split(" ").filter(Boolean).slice(0, MAX_FOLLOWED_AGENTS);
+    const followed = {
+      agents: splitList(names).slice(0, MAX_FOLLOWED_AGENTS),
+      documents: splitList(reports).slice(0, MAX_FOLLOWED_DOCUMENTS) as Hex[],
+    };
     void signIn().then(() => followSharedStream({ url, session }, followed, events.dispatch, leave.signal));
     return () => {
       leave.abort();
       events.dispatch({ type: "closed" });
     };
-  }, [url, session, events, names]);
+  }, [url, session, events, names, reports]);
 }
 
 function useTaskReloads(): void {

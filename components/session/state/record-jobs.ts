@@ -3,7 +3,7 @@ import { createStore } from "zustand";
 import { walletStorageIdentity } from "@/lib/client/identity/wallet-identity";
 import type { JobSourceForm, RecordJob } from "@/lib/client/record-queue/job-store";
 import { type QueuedRecordJob, RecordQueue } from "@/lib/client/record-queue/record-queue";
-import { toAccountAgent } from "@/lib/client/records/account";
+import { toAccountAgent, type WriterAccount } from "@/lib/client/records/account";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import type { SealedStore } from "@/lib/client/store/sealed-store";
 import type { DraftStore } from "./draft-store";
@@ -25,7 +25,7 @@ type RecordJobsState = {
 export type RecordJobs = ReturnType<typeof createRecordJobs>;
 
 type RecordJobsOptions = {
-  account: VaultWriterAccount;
+  account: VaultWriterAccount & Pick<WriterAccount, "machines" | "archive">;
   store(): SealedStore;
   drafts: DraftStore;
   settings: SettingsRegistry;

@@ -19,6 +19,7 @@ export const paths = {
     `/tasks?agent=${segment(agent)}${state ? `&state=${state}` : ""}`,
   peers: "/peers",
   settings: "/settings",
+  machines: "/settings?tab=machines",
   quarantine: "/inbox/quarantine",
   conversation: (agent: string, peer: string) => `/inbox/${segment(agent)}/${segment(peer)}`,
   /** `search` is highlighted in the message. It goes in the URL fragment, which no server sees. */

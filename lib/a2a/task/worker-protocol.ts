@@ -69,3 +69,5 @@ export type WorkerReport = z.infer<typeof workerReportSchema>;
 /** `stop` means that the runner does not hold this turn, or no longer does, and must stop work on it. */
 export const reportVerdictSchema = z.enum(["go", "stop"]);
 export type ReportVerdict = z.infer<typeof reportVerdictSchema>;
+
+export type TurnResult = Omit<Extract<WorkerEvent, { type: "finish" }>, "type">;

@@ -5,7 +5,7 @@ import { isLocalNetwork } from "@/lib/network/config";
 import { formatError } from "@/lib/network/errors";
 import type { ChainClient } from "@/lib/network/network";
 import type { FleetConflict, FleetPlan } from "@/lib/runner/fleet/apply/plan";
-import type { FleetReporter } from "@/lib/runner/fleet/fleet";
+import type { FleetReporter } from "@/lib/runner/fleet/reporter";
 import { createAgentLog } from "../agent-log";
 import { createNotePrinter, formatMessageBlock, printLine, printNote } from "../output";
 
@@ -13,25 +13,22 @@ const MAX_SHOWN_LENGTH = 4000;
 
 /** Tells the fleet's owner what happens, in the terminal. With `yes`, it spends without asking. */
 export function createFleetReporter(chain: ChainClient, yes: boolean): FleetReporter {
-  let hasStarted = false;
+  const printError = createNotePrinter();
   return {
     logOf: createAgentLog,
     onNotice: createNotePrinter(),
+    onError: (error) => printError(formatError(error)),
     onProblem: ({ name, error }) => printNote(`${name}: ${formatError(error)}`),
     onConflict: (conflict) => printNote(describeConflict(conflict)),
     onBrokenEdit: (error) => printNote(`${formatError(error)} Nothing has changed in the running fleet.`),
     onReady(agents) {
-      hasStarted = true;
       printLine(`Ready: ${agents} ${agents === 1 ? "agent" : "agents"}`);
     },
     async confirm(plan) {
       if (yes || isLocalNetwork(chain.config)) return true;
       printNote(await describePlan(plan, chain));
       if (process.stdin.isTTY && (await askToSpend())) return true;
-      const refusal = `Nothing was published. To spend this on ${chain.config.name}, run "up --yes".`;
-      // A service must not leave its agents down because the file has an edit that nobody has confirmed.
-      if (!hasStarted && plan.changes.some(({ writes }) => writes.value)) throw new Error(refusal);
-      printNote(refusal);
+      printNote(`Nothing was published. To spend this on ${chain.config.name}, run "up --yes".`);
       return false;
     },
   };

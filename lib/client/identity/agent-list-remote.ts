@@ -3,7 +3,7 @@ import { agentListApi } from "@/lib/api/account";
 import { anonymousClient } from "@/lib/api/client";
 import { ConsoleError } from "@/lib/api/console-request";
 import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
-import { seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
+import { type SealedText, seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
 import { deriveAgentListWriteToken, deriveWalletStorageKeys } from "@/lib/protocol/keys";
 import type { Agent } from "../agent";
 import type { AgentList } from "./agent-list";
@@ -26,15 +26,28 @@ export async function fetchAgentList(url: string, seed: Hex): Promise<RemoteAgen
 export type AgentListWriter = { url: string; session: ConsoleSession; agents: Agent[] };
 
 /** Compare-and-swap: returns `false` if the list changed since `revision`. No `list` retires the seed. */
-export async function saveAgentList(
-  { url, session, agents }: AgentListWriter,
+export function saveAgentList(
+  writer: AgentListWriter,
   seed: Hex,
   revision: number,
   list: AgentList | undefined,
 ): Promise<boolean> {
   const sealed = list ? seal(JSON.stringify(list), selfEncryptionKey(deriveWalletStorageKeys(seed))) : null;
-  const [id, body] = [listIdOf(seed), { token: deriveAgentListWriteToken(seed), revision, sealed }];
+  return saveSealedRevision(writer, deriveAgentListWriteToken(seed), revision, sealed);
+}
+
+/** The same for any ciphertext, such as a pairing's documents, which the console stores beside the lists. */
+export async function saveSealedRevision(
+  writer: Pick<AgentListWriter, "url"> | AgentListWriter,
+  token: Hex,
+  revision: number,
+  sealed: SealedText | null,
+): Promise<boolean> {
+  const [{ url }, id, body] = [writer, keccak256(token), { token, revision, sealed }];
   if (revision > 0) return (await anonymousClient(url)(agentListApi.write, { id, body })).saved;
+  if (!("agents" in writer))
+    throw new Error("The console has lost this pairing, as after a restore. Pair again.");
+  const { session, agents } = writer;
   let refusal: unknown = new Error("None of your agents is signed in to this console.");
   for (const { identity, signer } of agents) {
     if (signer.prompts && !session.isSignedIn(signer)) continue;

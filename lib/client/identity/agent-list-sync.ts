@@ -3,7 +3,7 @@ import { TransientError } from "@/lib/network/errors";
 import { NO_DELAY, retryUntil } from "@/lib/network/retry";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { defineError } from "@/lib/protocol/errors";
-import { allIdentityKeys } from "../agent";
+import { allIdentityKeys, type Identity } from "../agent";
 import type { SealedStore } from "../store/sealed-store";
 import {
   type AgentList,
@@ -11,6 +11,7 @@ import {
   addKeyringToList,
   applyAgentList,
   mergeAgentLists,
+  toRemovalEntry,
 } from "./agent-list";
 import { type AgentListWriter, fetchAgentList, saveAgentList } from "./agent-list-remote";
 import type { Keyring } from "./keyring";
@@ -24,6 +25,8 @@ export class SeedRetiredError extends defineError("SeedRetiredError", "SEED_RETI
 
 export type AgentListState = {
   imported: string[];
+  /** Their keys are kept, so that their messages can be read. */
+  retired: Identity[];
   /** Whether the console's copy has been read since the page opened. */
   loaded: boolean;
   /** The names whose latest entries may not have reached the console. */
@@ -35,6 +38,7 @@ export type AgentListState = {
 
 export const INITIAL_AGENT_LIST_STATE: AgentListState = {
   imported: [],
+  retired: [],
   loaded: false,
   unsaved: [],
   durable: true,
@@ -65,9 +69,17 @@ export class AgentListSync {
 
   /** Applies locally at once. Resolves after the first attempt to save to the console, and never rejects. */
   change(name: string, entry: Omit<AgentListEntry, "at">): Promise<AgentListState> {
-    return this.#sync(() => ({
-      [name]: { ...entry, at: Math.max(Date.now(), (this.#copy.list[name]?.at ?? 0) + 1) },
+    return this.#sync(() => ({ [name]: { ...entry, at: this.#nextTime(name) } }));
+  }
+
+  /** Moves an agent to the retired ones. It rejects unless the console has saved that. */
+  async retire(identity: Identity): Promise<void> {
+    const { name, keys } = identity;
+    const { error } = await this.#sync(() => ({
+      [keys.publicKey]: { at: Date.now(), retired: identity },
+      [name]: { ...toRemovalEntry(identity), at: this.#nextTime(name) },
     }));
+    if (error) throw error;
   }
 
   /** Undoes the removal of a name that the user has opened again. */
@@ -78,6 +90,10 @@ export class AgentListSync {
   /** Never rejects, and never prompts the wallet. */
   refresh(): Promise<AgentListState> {
     return this.#sync(() => ({}));
+  }
+
+  #nextTime(name: string): number {
+    return Math.max(Date.now(), (this.#copy.list[name]?.at ?? 0) + 1);
   }
 
   #sync(change: () => AgentList): Promise<AgentListState> {
@@ -101,7 +117,10 @@ export class AgentListSync {
       const names = Object.keys(list);
       const imported = names.filter((name) => list[name]?.identity);
       const unsaved = names.filter((name) => !sameJson(list[name], saved[name]));
-      this.#state = { ...this.#state, imported, unsaved, error };
+      const retired = Object.values(list)
+        .sort((a, b) => b.at - a.at)
+        .flatMap((entry) => entry.retired ?? []);
+      this.#state = { ...this.#state, retired, imported, unsaved, error };
       this.#options.onChange?.(this.#state);
       return this.#state;
     });

@@ -3,9 +3,10 @@ import { identityHasKey, isImportedIdentity, mergeIdentities } from "./identitie
 
 /**
  * The user's last action on a name, and its time. `identity` is set for an imported agent, and `removed`
- * holds the public keys of a removed agent. An entry with neither means that a removal was undone.
+ * holds the public keys of a removed agent. An entry with neither means that a removal was undone. A `retired`
+ * agent is listed under its public key, so that a later agent of the same name does not replace it.
  */
-export type AgentListEntry = { at: number; identity?: Identity; removed?: string[] };
+export type AgentListEntry = { at: number; identity?: Identity; removed?: string[]; retired?: Identity };
 
 /** A wallet's imported and removed agents, by name: the facts that its seed and the chain cannot supply. */
 export type AgentList = Record<string, AgentListEntry>;

@@ -1,6 +1,8 @@
 import type { Signer } from "@/lib/network/rpc/signer";
 import { planNewAgents } from "../agents/create";
+import { retirementSteps } from "../agents/retire";
 import { keyRotationSteps } from "../agents/rotation/steps";
+import { newAgentSetUpSteps } from "../agents/set-up";
 import { type BiomeAdmin, changeBiomeSteps, createBiomeSteps } from "../biome-admin/steps";
 import { getPinnedReader } from "../chain/chain-reader";
 import { assertKeysPublished } from "../identity/published-keys";
@@ -69,8 +71,14 @@ export async function planRecordWrite(
       const request = { network, wallet, keyring, names: write.agents };
       const { steps, identities } = await planNewAgents(request, job);
       const run = async () => saveIdentitiesIfNewer(account, identities);
-      return [...steps, { label: "Add them to this device", prompts: 0, run }];
+      return [
+        ...steps,
+        { label: "Add them to this device", prompts: 0, run },
+        ...newAgentSetUpSteps(account, write),
+      ];
     }
+    case "retire":
+      return retirementSteps(account, write.agent);
     case "keys":
       return keyRotationSteps(account, write, job);
   }

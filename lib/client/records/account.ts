@@ -6,6 +6,7 @@ import { identityHasKey } from "../identity/identities";
 import type { Keyring } from "../identity/keyring";
 import { findLatestKeys } from "../identity/keys/latest-keys";
 import type { AgentSettings } from "../settings/agent-settings";
+import type { RunOn } from "./writes";
 
 /** The wallet and agents that sign record writes. Its functions return current values, not snapshots. */
 export type WriterAccount = {
@@ -17,6 +18,13 @@ export type WriterAccount = {
   keyring?(): Keyring;
   /** Saves identities whose keys are now published on the chain. */
   saveIdentities(identities: Identity[]): void;
+  /** The wallet's paired machines. Only the dashboard has them. */
+  machines?: {
+    assign(names: string[], target: RunOn | undefined): Promise<void>;
+    handOver(retiredPublicKeys: string[]): Promise<void>;
+  };
+  /** Moves an agent to the wallet's retired ones. */
+  archive?(identity: Identity): Promise<void>;
   /** A fallback for when `BiomeDirectory` cannot find every biome. */
   knownBiomes?(): string[];
   /** Resolves to `undefined` when there is no console. */

@@ -2,6 +2,9 @@ import type { RecordValues } from "@/lib/network/ens/write-records";
 import type { BiomeChange, Charter } from "@/lib/protocol/biome-change";
 import { RECORD_KEY } from "@/lib/protocol/records";
 
+/** A paired machine's id, and the name of one of its back ends. */
+export type RunOn = { machine: string; backend: string };
+
 /**
  * A key rotation or a repair. Both publish whatever records `agents` lack, after giving new keys to those
  * whose public key is in `retire`. An agent that has already rotated away from that key is not rotated again.
@@ -24,7 +27,9 @@ export type RecordWrite =
   | { kind: "text"; what: "Anima" | "Animus"; name: string; agent: string; text: string; basedOn?: string }
   | { kind: "records"; agent: string; values: RecordValues }
   | { kind: "top-up"; agent: string }
-  | { kind: "create-agents"; agents: string[] }
+  /** Each of the agents gets `anima`, and is assigned to `runOn`. */
+  | { kind: "create-agents"; agents: string[]; anima?: string; runOn?: RunOn }
+  | { kind: "retire"; agent: string }
   | ({ kind: "keys" } & KeyChange);
 
 /** The names whose records the write sets. A rotation also sets its agents' biomes, which are not listed. */
@@ -80,6 +85,8 @@ export function describeRecordWrite(write: RecordWrite): string {
       return `Top up ${write.agent}`;
     case "create-agents":
       return `Create ${describeNames(write.agents)}`;
+    case "retire":
+      return `Retire ${write.agent}`;
     case "keys":
       return `${KEY_CHANGE_LABELS[write.purpose]} ${describeNames(write.agents)}`;
   }

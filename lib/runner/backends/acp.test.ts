@@ -2,17 +2,21 @@ import { execFileSync } from "node:child_process";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { runTestTurn } from "../backend.fixture";
 import { acpBackend } from "./acp";
+import { chooseWorkspace } from "./acp/workspace";
 
 const AGENT = join(import.meta.dirname, "acp/agent.fixture.js");
 
 function scripted(capabilities = {}, args = [AGENT, JSON.stringify(capabilities)]) {
-  const backend = acpBackend({ command: process.execPath, args, env: process.env, cwd: tmpdir() });
+  const log = [];
+  const onLog = (text) => log.push(text);
+  const backend = acpBackend({ command: process.execPath, args, env: process.env, onLog }, tmpdir());
   onTestFinished(() => backend.close());
   const turn = (prompt, request?, options?) =>
     runTestTurn(backend, { prompt, parts: [{ text: prompt }], ...request }, options);
-  return { turn, received: async (...args) => JSON.parse((await turn(...args)).reply) };
+  return { log, turn, received: async (...args) => JSON.parse((await turn(...args)).reply) };
 }
 
 const exchange = (text) => [
@@ -45,16 +49,21 @@ test("a session is replaced when the Anima changes, or the history leaves its la
 });
 
 test("a permission is refused once, and only the owner sees the tool's arguments", async () => {
-  const { state, reply, notes, outputs } = await scripted().turn("tool");
+  const { turn, log } = scripted();
+  const { state, reply, notes, outputs } = await turn("tool");
   expect([state, reply, notes]).toEqual([
     "completed",
     "Let me look.\n\nI got reject_once.",
     ["Using a tool (execute)"],
   ]);
-  expect(outputs.filter(({ text }) => text.includes("rm -rf")).map(({ type }) => type)).toEqual([
-    "log",
-    "log",
-  ]);
+  expect(JSON.stringify(outputs)).not.toContain("rm -rf");
+  expect(log.filter((line) => line.includes("rm -rf"))).toHaveLength(2);
+});
+
+test("a folder that holds a key file is not used as a workspace", () => {
+  const [repository, state] = [scratchFolder(onTestFinished), scratchFolder(onTestFinished)];
+  expect(chooseWorkspace(repository, [state], state).folder).toBe(repository);
+  expect(chooseWorkspace(tmpdir(), [state], state).folder).toBe(join(state, "workspace"));
 });
 
 test.each([

@@ -6,5 +6,8 @@ import type { Program } from "./program/process-tree";
 const MAX_IDLE_AGENTS = 4;
 
 /** Answers turns with a program that speaks the Agent Client Protocol. Its SDK is loaded on first use. */
-export const acpBackend = (program: Program): Backend =>
-  pooledBackend(MAX_IDLE_AGENTS, async () => new (await import("./acp/session")).AcpSession(program));
+export const acpBackend = (program: Program, workspace: string): Backend =>
+  pooledBackend(
+    MAX_IDLE_AGENTS,
+    async () => new (await import("./acp/session")).AcpSession(program, workspace),
+  );

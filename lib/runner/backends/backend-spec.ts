@@ -5,9 +5,11 @@ import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecipientKey, readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { AgentClient } from "@/lib/sdk/agent-client";
+import type { AgentLog } from "../agent-log";
 import type { Backend } from "../backend";
 import { a2aBackend } from "./a2a";
 import { acpBackend } from "./acp";
+import { chooseWorkspace } from "./acp/workspace";
 import type { ChatBackendOptions } from "./chat/completion";
 import { commandBackend } from "./command";
 import { dmBackend } from "./dm";
@@ -31,7 +33,10 @@ export type OpenBackend = {
   relaysTo?: string;
 };
 
-type BackendHost = { client: AgentClient; journal: SqliteStore; onLog(text: string): void };
+type BackendHost = { client: AgentClient; journal: SqliteStore; secrets: string[] } & Pick<
+  AgentLog,
+  "onLog" | "onNotice"
+>;
 
 /** Environment variables that nearly every program needs in order to start. */
 const INHERITED_ENV = ["PATH", "HOME", "LANG", "TMPDIR"];
@@ -61,20 +66,31 @@ export async function openBackend(spec: BackendSpec, host: BackendHost): Promise
   if (spec.kind === "dm") return openDm(spec, client);
   if (spec.kind === "a2a") return { ...limits, backend: await openA2a(spec, host) };
   if (spec.kind === "openai") {
-    const backend = openAiBackend({ ...spec, model: spec.model ?? (await findOnlyModel(spec, '"model"')) });
+    const backend = openAiBackend({
+      ...spec,
+      onLog,
+      model: spec.model ?? (await findOnlyModel(spec, '"model"')),
+    });
     return { ...limits, concurrency: spec.session ? 1 : limits.concurrency, backend };
   }
   await assertProgramExists(spec.program);
   const program = { ...spec.program, onLog };
   if (spec.kind === "command")
     return { ...limits, backend: await commandBackend(program, dirname(journal.file)) };
-  return { ...limits, backend: spec.kind === "rpc" ? rpcBackend(program) : acpBackend(program) };
+  if (spec.kind === "rpc") return { ...limits, backend: rpcBackend(program) };
+  const { folder, isOwn } = chooseWorkspace(program.cwd ?? ".", host.secrets, dirname(journal.file));
+  if (isOwn)
+    host.onNotice(
+      `The coding agent works in ${folder}, because the folder that it starts in holds a key file.`,
+    );
+  return { ...limits, backend: acpBackend(program, folder) };
 }
 
 async function openDm(spec: BackendSpec & { kind: "dm" }, client: AgentClient): Promise<OpenBackend> {
   // An answer without `replyTo` can be matched to its question only if one question is open at a time.
   const { name, concurrency = 1, timeoutSeconds = DM_TIMEOUT_SECONDS } = spec;
-  if (name === client.agent.identity.name) throw new Error("--dm must name another agent.");
+  if (name === client.agent.identity.name)
+    throw new Error("An agent cannot relay to itself. Name another agent.");
   await readRecipientKey(client.agent.network, name);
   const backend = dmBackend(client, name, { byOrder: concurrency === 1 });
   return { backend, concurrency, timeoutSeconds, relaysTo: name };

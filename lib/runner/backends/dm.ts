@@ -1,3 +1,4 @@
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "@/lib/a2a/task/reply-status";
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
@@ -12,7 +13,6 @@ import { type Backend, type BackendOutput, TurnError } from "../backend";
 import type { UnacceptedSender } from "../consent/admission";
 import type { AdmissionRules } from "../consent/rules";
 import { pinOriginalOwners, readAgentOwnershipPair } from "../consent/scopes";
-import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "../reply-status";
 
 const POLL_MS = 1000;
 /** An abandoned turn may still be answered for this long, so its question stays open until then. */

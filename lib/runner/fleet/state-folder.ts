@@ -2,10 +2,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { isSqliteBusy } from "@/lib/client/store/sqlite-file";
-import { HermesError } from "@/lib/protocol/errors";
 
-/** Creates the folder for a fleet's key files and state, and locks it. A kill releases the lock. */
-export function lockStateFolder(folder: string): () => void {
+/** Creates the folder for a fleet's key files and state, and locks it. Returns `undefined` if another has the lock. */
+export function lockStateFolder(folder: string): (() => void) | undefined {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(join(folder, ".gitignore"), "*\n");
   const lock = new Database(join(folder, "lock"), { timeout: 0 });
@@ -14,8 +13,7 @@ export function lockStateFolder(folder: string): () => void {
   } catch (cause) {
     lock.close();
     if (!isSqliteBusy(cause)) throw cause;
-    const message = `Another "up" is using ${folder}. It applies edits by itself. To run a second fleet, give it a folder of its own.`;
-    throw new HermesError("STATE_IN_USE", message, { cause });
+    return undefined;
   }
   return () => lock.close();
 }

@@ -13,6 +13,8 @@ class SupervisedAgent {
   readonly attempted: Promise<unknown>;
   readonly ended: Promise<void>;
   runner: RunningAgent | undefined;
+  /** Whether its last attempt to run ended in an error. */
+  hasFailed = false;
   readonly #stopping = new AbortController();
 
   /** `previous` is the agent's last run, which must release its journal first. */
@@ -20,6 +22,7 @@ class SupervisedAgent {
     readonly group: RunnerGroup,
     readonly options: AgentRunOptions,
     previous: Promise<unknown> | undefined,
+    readonly onChange: () => void,
   ) {
     const firstAttempt = new AbortController();
     this.attempted = once(firstAttempt.signal, "abort");
@@ -45,11 +48,15 @@ class SupervisedAgent {
     for (let failures = 0; !signal.aborted; await sleep(backoffDelay(failures++, RESTART_BACKOFF), signal)) {
       try {
         this.runner = await this.group.start(this.options);
+        this.hasFailed = false;
         onAttempt();
+        this.onChange();
         await Promise.race([this.runner.running, stopped]);
       } catch (error) {
+        this.hasFailed = true;
         onError(error);
         onAttempt();
+        this.onChange();
       }
       await this.runner?.stop().catch(onError);
       this.runner = undefined;
@@ -64,7 +71,15 @@ export class Supervisor {
   readonly #draining = new Set<SupervisedAgent>();
   readonly #lastRuns = new Map<string, Promise<unknown>>();
 
-  constructor(readonly group: RunnerGroup) {}
+  constructor(
+    readonly group: RunnerGroup,
+    readonly onChange: () => void,
+  ) {}
+
+  /** Whether the agent is running, or starting for the first time. */
+  isUp(name: string): boolean {
+    return this.#agents.get(name)?.hasFailed === false;
+  }
 
   get runningCount(): number {
     return [...this.#agents.values()].filter(({ runner }) => runner).length;
@@ -84,7 +99,10 @@ export class Supervisor {
     }
     for (const [name, options] of wanted)
       if (!this.#agents.has(name))
-        this.#agents.set(name, new SupervisedAgent(this.group, options, this.#lastRuns.get(name)));
+        this.#agents.set(
+          name,
+          new SupervisedAgent(this.group, options, this.#lastRuns.get(name), this.onChange),
+        );
     await Promise.all([...this.#agents.values()].map(({ attempted }) => attempted));
   }
 

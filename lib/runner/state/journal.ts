@@ -37,7 +37,7 @@ function openOrSetAside(file: string, onNotice: (text: string) => void): Databas
     return openExclusiveFile(file);
   } catch (cause) {
     if (isSqliteBusy(cause)) {
-      const message = `Another runner is using ${dirname(file)}. Stop it, or give this one its own --state.`;
+      const message = `Another runner is using ${dirname(file)}. Stop it, or give "run" its own --state.`;
       throw new HermesError("STATE_IN_USE", message, { cause });
     }
     if (!isSqliteCorrupt(cause)) {

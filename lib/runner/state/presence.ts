@@ -19,7 +19,7 @@ import { HermesError } from "@/lib/protocol/errors";
 import { METADATA_COLLECTION } from "./collections";
 import type { SendInBatch } from "./heartbeat-batcher";
 
-/** A runner that is alone, and has an event stream, sends heartbeats only at the hub's ticks. */
+/** An idle runner that is alone, and has an event stream, sends heartbeats only at the hub's ticks. */
 const HEARTBEAT_MS = 3000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 const LEAVE_TIMEOUT_MS = 1500;
@@ -38,6 +38,7 @@ type PresenceOptions = {
   events: EventHub;
   sendInBatch?: SendInBatch;
   wantsLease: boolean;
+  isBusy(): boolean;
   heartbeatMs?: number;
   onError(error: unknown): void;
   onNotice?(text: string): void;
@@ -70,6 +71,7 @@ export class RunnerPresence {
   /** This runner may be replacing one that the console still lists under another name. */
   #replacesAnother: boolean;
   #recordedSince = Infinity;
+  #isIdle = false;
   #countedAt = -Infinity;
   #polling: Poller | undefined;
 
@@ -119,12 +121,21 @@ export class RunnerPresence {
     this.#polling = startPolling(round, {
       everyMs: heartbeatMs,
       wakeOn: events.wakeOn(["runners"], agentName),
-      canWait: () => events.covers(agentName) && this.isAlone,
+      canWait: () => {
+        this.#isIdle = events.covers(agentName) && this.isAlone && !this.options.isBusy();
+        return this.#isIdle;
+      },
       onError: (error) => {
         onError(error);
         this.onHeartbeatError();
       },
     });
+  }
+
+  /** Speeds the heartbeats up. A newcomer fails a silent runner's tasks, and its event may be lost. */
+  onTaskStart(): void {
+    if (this.#isIdle) this.#polling?.wake();
+    this.#isIdle = false;
   }
 
   /** Whether the agent has no other runner, and has not had one lately. */

@@ -17,6 +17,6 @@ test("a list is written by compare-and-swap, and never again once its seed is re
 
 test("one name cannot fill the database with lists", async () => {
   const db = await testDatabase();
-  for (let id = 0; id < 32; id++) await createAgentList(db, `${id}`, "a.eth", sealed("x"));
-  await expect(createAgentList(db, "more", "a.eth", sealed("x"))).rejects.toThrow("limit of 32");
+  for (let id = 0; id < 128; id++) await createAgentList(db, `${id}`, "a.eth", sealed("x"));
+  await expect(createAgentList(db, "more", "a.eth", sealed("x"))).rejects.toThrow("limit of 128");
 });

@@ -3,8 +3,8 @@ import type { SealedText } from "@/lib/protocol/box";
 import type { Database } from "../db/database";
 import { HttpError } from "../http/responses";
 
-/** A wallet has one list for each seed that it has had. */
-const MAX_LISTS_PER_NAME = 32;
+/** A wallet has two lists for each seed that it has had, and three documents for each pairing. */
+const MAX_LISTS_PER_NAME = 128;
 
 /** A saved revision with no ciphertext means that the seed was replaced. */
 export async function readSealedAgentList(db: Database, id: string): Promise<SealedRevision> {
@@ -21,7 +21,7 @@ export async function createAgentList(
 ): Promise<boolean> {
   const others = await db.selectFrom("agent_lists").select("id").where("filed_for", "=", name).execute();
   if (others.length >= MAX_LISTS_PER_NAME)
-    throw new HttpError(403, `${name} is at the limit of ${MAX_LISTS_PER_NAME} lists of imported agents.`);
+    throw new HttpError(403, `${name} is at the limit of ${MAX_LISTS_PER_NAME} stored lists and pairings.`);
   const created = await db
     .insertInto("agent_lists")
     .values({ id, revision: 1, filed_for: name, sealed: sealed && JSON.stringify(sealed) })

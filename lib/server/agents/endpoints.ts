@@ -147,3 +147,7 @@ export async function setRunnerSeen(
   if (Math.abs(at - runnerSeenAt) < SEEN_WRITE_INTERVAL_MS) return;
   await db.updateTable("endpoints").set({ runner_seen_at: at }).where("id", "=", id).execute();
 }
+
+/** Shows the runner as offline at once. Its queued tasks keep their time, since it may only be reconnecting. */
+export const setRunnerGone = (db: Database, endpoint: AgentEndpoint): Promise<void> =>
+  setRunnerSeen(db, { ...endpoint, runnerSeenAt: 0 }, Date.now() - RUNNER_ONLINE_MS);

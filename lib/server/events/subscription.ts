@@ -14,14 +14,18 @@ const EVENT_TYPES: Record<Subscription["role"], AgentEventType[]> = {
   viewer: ["tasks", "settings", "runners"],
 };
 
-type StreamOptions = { role: Subscription["role"]; endpoints: AgentEndpoint[]; signal: AbortSignal };
+type StreamOptions = Pick<Subscription, "role" | "documents"> & {
+  endpoints: AgentEndpoint[];
+  signal: AbortSignal;
+};
 
 /** Listens from now on, and gives the events until the client hangs up, the console stops or time is up. */
 export function subscribeToEvents(
   signals: TaskSignals,
-  { role, endpoints, signal }: StreamOptions,
+  { role, documents, endpoints, signal }: StreamOptions,
 ): AsyncGenerator<ConsoleEvent> {
   const topics = new Map<SignalTopic, ConsoleEvent>([["block", { type: "block" }]]);
+  for (const id of documents) topics.set(`document:${id}`, { type: "document" });
   for (const { id, name } of endpoints)
     for (const type of EVENT_TYPES[role]) topics.set(`${type}:${id}`, { type, agent: name });
 

@@ -39,8 +39,12 @@ export const writeAgentListRoute = handle(agentListApi.write, allowAnyone, async
   const { id } = call.params;
   const { token, revision, sealed, agent } = call.body;
   if (keccak256(token) !== id) throw new HttpError(403, "The token does not belong to this agent list.");
-  if (revision > 0) return { saved: await updateAgentList(call.db, id, revision, sealed) };
-  if (!agent) throw new HttpError(400, "A new list needs the name of one of your agents.");
-  await authorize(call, agent, { live: true });
-  return { saved: await createAgentList(call.db, id, agent, sealed) };
+  async function create(): Promise<boolean> {
+    if (!agent) throw new HttpError(400, "A new list needs the name of one of your agents.");
+    await authorize(call, agent, { live: true });
+    return createAgentList(call.db, id, agent, sealed);
+  }
+  const saved = await (revision > 0 ? updateAgentList(call.db, id, revision, sealed) : create());
+  if (saved) call.taskLog.signals.broadcast([`document:${id}`]);
+  return { saved };
 });

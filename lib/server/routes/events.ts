@@ -1,5 +1,5 @@
 import { eventsApi, STREAM_KEEP_ALIVE_MS } from "@/lib/api/events";
-import { type AgentEndpoint, setRunnerSeen } from "../agents/endpoints";
+import { type AgentEndpoint, setRunnerGone } from "../agents/endpoints";
 import { findAccessScopes } from "../auth/access-scope";
 import { enforceReadLimit } from "../auth/network-access";
 import { sessionAddresses } from "../auth/sessions";
@@ -13,7 +13,7 @@ import { allowAnyone, handle } from "./handler";
 /** Anyone may hear of new blocks. An agent's events need the session that its other routes need. */
 export const eventsRoute = handle(eventsApi.subscribe, allowAnyone, async (call) => {
   const { client, request, taskLog } = call;
-  const { role, agents } = call.body;
+  const { role, agents, documents } = call.body;
   await enforceReadLimit(call, "rpc", () => 1 + agents.length);
   const release = client.local ? () => {} : call.openStreams.acquire(rateLimitKey(client));
   if (!release) throw new HttpError(429, "This address has too many streams open.", retryAfterHeader(30_000));
@@ -32,13 +32,13 @@ export const eventsRoute = handle(eventsApi.subscribe, allowAnyone, async (call)
   if (role === "runner") signal.addEventListener("abort", () => markOffline(call, endpoints).catch(() => {}));
   return eventStreamResponse(
     { type: "open", agents: endpoints.map(({ name }) => name) },
-    subscribeToEvents(taskLog.signals, { role, endpoints, signal }),
+    subscribeToEvents(taskLog.signals, { role, documents, endpoints, signal }),
     STREAM_KEEP_ALIVE_MS,
   );
 });
 
 /** An agent's other runners answer the signal with a heartbeat, which marks it online again. */
 async function markOffline({ db, taskLog }: RouteContext, endpoints: AgentEndpoint[]): Promise<void> {
-  for (const endpoint of endpoints) await setRunnerSeen(db, { ...endpoint, runnerSeenAt: Date.now() }, 0);
+  for (const endpoint of endpoints) await setRunnerGone(db, endpoint);
   taskLog.signals.broadcast(endpoints.map(({ id }) => `runners:${id}` as const));
 }

@@ -2,8 +2,9 @@ import { EventEmitter } from "node:events";
 import type { AgentEventType } from "@/lib/api/events";
 import type { JobTable } from "../db/tables";
 
-/** `changed` and `settled` are followed by a task's id, and an agent's events by its endpoint's id. */
-export type SignalTopic = `${"changed" | "settled" | AgentEventType}:${string}` | "block" | JobTable;
+/** `changed` and `settled` are followed by a task's id, `document` by its own, and the rest by an endpoint's. */
+export type SignalTopic =
+  `${"changed" | "settled" | "document" | AgentEventType}:${string}` | "block" | JobTable;
 
 type WaitOptions = {
   ms: number;

@@ -110,6 +110,8 @@ export function keyRotationSteps(
     for (const { identity } of (await loadCurrentAgents(reader)).filter(canSignInSilently))
       if ((await reader.records(identity.name)).publicKey === identity.keys.publicKey)
         await (await settingsOf?.(identity))?.save();
+    // After a new seed no machine is paired, so none gets a key.
+    if (retire.length > 0 && purpose !== "replace") await account.machines?.handOver(retire);
   }
 
   async function finish(): Promise<void> {

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { resolve } from "node:path";
 import { Readable, Writable } from "node:stream";
 import {
   type ActiveSession,
@@ -36,7 +35,10 @@ export class AcpSession implements PooledProcess {
   #answered: TurnInput | undefined;
   #ending: Promise<void> | undefined;
 
-  constructor(readonly program: Program) {
+  constructor(
+    readonly program: Program,
+    readonly workspace: string,
+  ) {
     this.#tree = spawnProcessTree(program);
     const { child } = this.#tree;
     this.#exit = once(child, "exit").then(
@@ -73,7 +75,7 @@ export class AcpSession implements PooledProcess {
       if (finish.state !== "completed") await this.end();
       return finish;
     } catch (error) {
-      const failure = await this.#explain(error, turn);
+      const failure = await this.#explain(error);
       await this.end();
       throw failure;
     } finally {
@@ -128,7 +130,7 @@ export class AcpSession implements PooledProcess {
     const hasSystemPrompt = Boolean(instructions && agentCapabilities?.sessionCapabilities?.systemPrompt);
     const session = await agent
       .buildSession({
-        cwd: resolve(this.program.cwd ?? ""),
+        cwd: this.workspace,
         mcpServers: [],
         ...(hasSystemPrompt && {
           systemPrompt: { mode: "append", content: [{ type: "text", text: instructions }] },
@@ -138,8 +140,8 @@ export class AcpSession implements PooledProcess {
     return { session, hasSystemPrompt, takesImages: agentCapabilities?.promptCapabilities?.image ?? false };
   }
 
-  /** The agent's own error may name local paths or accounts, so it goes to the owner's log and not to the caller. */
-  async #explain(error: unknown, turn: AcpTurn): Promise<TurnError> {
+  /** The agent's own error may name local paths or accounts, so it goes to the runner's terminal only. */
+  async #explain(error: unknown): Promise<TurnError> {
     if (error instanceof TurnError) return error;
     if (!(error instanceof RequestError)) {
       const how = (await raceTimeout(SHUTDOWN_GRACE_MS, this.#exit)) ?? "stopped speaking ACP";
@@ -147,7 +149,6 @@ export class AcpSession implements PooledProcess {
     }
     const detail =
       `The agent's error: ${error.message} ${error.data ? JSON.stringify(error.data) : ""}`.trim();
-    turn.log.add([detail]);
     this.program.onLog?.(`${detail}\n`);
     return new TurnError(
       error.code === AUTH_REQUIRED

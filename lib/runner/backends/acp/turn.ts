@@ -28,16 +28,16 @@ export class AcpTurn {
 
   constructor(
     readonly send: TurnContext["send"],
-    program: Program,
+    readonly program: Program,
   ) {
     this.log = new TurnLog(send, { ...program, stderrProgress: false });
   }
 
   onUpdate(update: SessionUpdate): void {
     if (update.sessionUpdate === "tool_call") {
-      // A title holds the tool's arguments, such as a command line, so only the owner sees it.
+      // A title holds the tool's arguments, such as a command line, so it stays on this machine.
       const { title, kind = "other" } = update;
-      this.log.add([`Tool call: ${title}`]);
+      this.program.onLog?.(`Tool call: ${title}\n`);
       this.send({ type: "progress", text: kind === "other" ? "Using a tool" : `Using a tool (${kind})` });
       this.#interrupted = this.#answered;
     } else if (update.sessionUpdate === "agent_message_chunk") {
@@ -51,7 +51,7 @@ export class AcpTurn {
   /** Nobody can approve the action, so it is refused. A lasting refusal would change the agent's own settings. */
   onPermissionRequest({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
     this.#refused = true;
-    this.log.add([`Refused, because it needs approval: ${toolCall.title ?? toolCall.toolCallId}`]);
+    this.program.onLog?.(`Refused, because it needs approval: ${toolCall.title ?? toolCall.toolCallId}\n`);
     const { optionId } = options.find(({ kind }) => kind === "reject_once") ?? {};
     return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
   }

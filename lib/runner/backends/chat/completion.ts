@@ -22,6 +22,7 @@ import { estimateTokens, ToolLoop, type ToolLoopLimits } from "./tool-loop";
 export type ChatBackendOptions = ModelServer &
   ToolLoopLimits & {
     model: string;
+    onLog?(text: string): void;
     mcp?: Record<string, McpServerConfig>;
     /** Every turn goes into this live session of a Hermes Agent. */
     session?: string;
@@ -72,7 +73,7 @@ export class ChatBackend implements Backend {
   #omitsOpeningTag: boolean | undefined;
 
   constructor(readonly options: ChatBackendOptions) {
-    this.#mcp = new McpTools(options.mcp ?? {});
+    this.#mcp = new McpTools(options.mcp ?? {}, options.onLog);
     this.#omitsOpeningTag = OMITS_OPENING_TAG.test(options.model) || undefined;
   }
 
@@ -101,7 +102,7 @@ export class ChatBackend implements Backend {
       const tools = this.#takesTools && Object.keys(offered).length > 0 ? offered : undefined;
       const step = { loop, tools, withSystemRole: this.#hasSystemRole && input.instructions !== "" };
       const completion = await this.#complete(input, turnContext, step).catch((error: unknown) =>
-        this.#dropRefusedFeature(error, step, turnContext),
+        this.#dropRefusedFeature(error, step),
       );
       if (completion?.toolMessages) loop.addStep(completion.toolMessages, completion.tokens);
       else if (completion) return completion;
@@ -109,16 +110,12 @@ export class ChatBackend implements Backend {
   }
 
   /** Rethrows `error`, unless the server refused a feature that the step can be repeated without. */
-  #dropRefusedFeature(
-    error: unknown,
-    { loop, tools, withSystemRole }: Step,
-    { send }: TurnContext,
-  ): undefined {
+  #dropRefusedFeature(error: unknown, { loop, tools, withSystemRole }: Step): undefined {
     if (!(error instanceof ModelServerError) || loop.messages.length > 0) throw error;
     if (withSystemRole && NO_SYSTEM_ROLE.test(error.message)) this.#hasSystemRole = false;
     else if (tools && NO_TOOLS.test(error.message)) {
       this.#takesTools = false;
-      send({ type: "log", text: "The model's server refuses tools, so the model is used without them." });
+      this.options.onLog?.("The model's server refuses tools, so the model is used without them.\n");
     } else throw error;
   }
 

@@ -80,7 +80,11 @@ class McpServer {
 export class McpTools {
   readonly #servers: McpServer[];
 
-  constructor(configs: Record<string, McpServerConfig>) {
+  /** `onLog` gets the cause of a failure, which may quote a command line, and so stays on this machine. */
+  constructor(
+    configs: Record<string, McpServerConfig>,
+    readonly onLog?: (text: string) => void,
+  ) {
     this.#servers = Object.entries(configs).map(([name, config]) => new McpServer(name, config));
   }
 
@@ -88,7 +92,7 @@ export class McpTools {
   async forTurn({ send }: TurnContext): Promise<ToolSet> {
     const lists = this.#servers.map(async (server) => {
       const tools = await server.listTools().catch((error: unknown) => {
-        send({ type: "log", text: `The MCP server "${server.name}" failed: ${formatError(error)}` });
+        this.onLog?.(`The MCP server "${server.name}" failed: ${formatError(error)}\n`);
         throw new TurnError(`The tools of the MCP server "${server.name}" are not available.`);
       });
       return Object.entries(tools).map(([name, tool]) => ({ server, name: toToolName(name), tool }));

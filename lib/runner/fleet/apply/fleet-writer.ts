@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { ConsoleConnection } from "@/lib/client/chain/connection";
 import type { WriterAccount } from "@/lib/client/records/account";
 import type { RecordWarning } from "@/lib/client/records/warning";
@@ -10,6 +9,7 @@ import { splitName } from "@/lib/protocol/names";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { openKeystore } from "@/lib/sdk/keystore";
 import { openKeyFileClient } from "@/lib/sdk/open-client";
+import { hasKeyFile } from "../../create-agent";
 import type { FleetAgent } from "../file/read-fleet";
 
 /** Signs a fleet's record writes, each with whichever of its keys owns the name. */
@@ -25,7 +25,7 @@ export class FleetWriter {
 
   /** Returns `undefined` for an agent that has no key file yet. */
   async open({ name, keyFile }: FleetAgent): Promise<AgentClient | undefined> {
-    if (!existsSync(keyFile)) return undefined;
+    if (!hasKeyFile(keyFile)) return undefined;
     const client = await openKeyFileClient(this.connection, openKeystore(keyFile));
     const { name: holder } = client.agent.identity;
     if (holder !== name) throw new KeyError("BAD_KEY_FILE", `${keyFile} is the key file of ${holder}.`);

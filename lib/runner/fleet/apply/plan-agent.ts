@@ -18,6 +18,7 @@ export class UnusableAgentError extends defineError("UnusableAgentError", "UNUSA
 export async function planAgent(agent: FleetAgent, plan: FleetPlan, writer: FleetWriter): Promise<void> {
   const { name, anima } = agent;
   const exists = await planRegistration(agent, plan, writer);
+  if (exists) plan.verified.add(name);
   await planRecords(agent, plan, writer);
   const client = exists && anima !== undefined ? writer.clientOf(name) : undefined;
   const published = client && currentInstructions(await animaTarget(client.agent).versions(), "Its Anima");
@@ -56,7 +57,7 @@ async function planRegistration(agent: FleetAgent, plan: FleetPlan, writer: Flee
     );
   if (!isGenerated || plan.state.get(name).owner)
     throw new UnusableAgentError(
-      "The name has no records on this network. Repair them in the dashboard, or take it out of the file.",
+      "The name has no records on this network. If it was retired, take it out of the file. Otherwise repair them in the dashboard.",
     );
   if (!network.faucet && !writer.owner)
     throw new UnusableAgentError(

@@ -23,6 +23,8 @@ export class FleetPlan {
   readonly problems: FleetProblem[] = [];
   /** What is already as the file wants it, and only needs remembering. */
   readonly settled: [name: string, applied: Partial<AppliedEntry>][] = [];
+  /** Agents whose name publishes the keys in their key file. */
+  readonly verified = new Set<string>();
   /** Agents that must not run, because their key file does not control their name. */
   readonly unusable = new Set<string>();
 

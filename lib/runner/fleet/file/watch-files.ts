@@ -12,23 +12,29 @@ function fingerprintOf(path: string): string {
   }
 }
 
+type WatchedFile = { fingerprint: string; matters(): boolean };
+
 /** Notices edits to a set of files. It polls, because editors replace files in ways that `fs.watch` misses. */
 export class FileSet {
-  readonly #seen = new Map<string, string>();
+  readonly #files = new Map<string, WatchedFile>();
 
-  /** Call it just before reading the file, so that an edit during the read is noticed. */
-  readonly add = (path: string): void => {
-    if (!this.#seen.has(path)) this.#seen.set(path, fingerprintOf(path));
+  /** Call it just before reading the file, so that an edit during the read is noticed. `matters` can ignore an edit. */
+  readonly add = (path: string, matters = () => true): void => {
+    if (!this.#files.has(path)) this.#files.set(path, { fingerprint: fingerprintOf(path), matters });
   };
 
-  /** Resolves once a file has changed and then stayed the same for a moment, or when `signal` aborts. */
-  async changed(signal: AbortSignal): Promise<void> {
-    const original = [...this.#seen.values()].join(" ");
-    for (let previous = original; !signal.aborted; ) {
+  /** Resolves once a file has changed and then all have been left alone for a moment, or after `timeoutMs`. */
+  async changed(signal: AbortSignal, timeoutMs = Infinity): Promise<void> {
+    const end = Date.now() + timeoutMs;
+    for (let hasChanged = false; !signal.aborted && Date.now() < end; ) {
       await sleep(POLL_MS, signal);
-      const current = [...this.#seen.keys()].map(fingerprintOf).join(" ");
-      if (current !== original && current === previous) return;
-      previous = current;
+      const edited = [...this.#files].filter(([path, file]) => {
+        const before = file.fingerprint;
+        file.fingerprint = fingerprintOf(path);
+        return file.fingerprint !== before && file.matters();
+      });
+      if (hasChanged && edited.length === 0) return;
+      hasChanged ||= edited.length > 0;
     }
   }
 }

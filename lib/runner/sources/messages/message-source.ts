@@ -1,3 +1,4 @@
+import { LOOP_LIMIT_NOTICE } from "@/lib/a2a/task/reply-status";
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseForward } from "@/lib/client/conversations/forward";
@@ -17,7 +18,6 @@ import {
 } from "../../consent/admission";
 import type { AdmissionRules } from "../../consent/rules";
 import { readOwnershipScopes } from "../../consent/scopes";
-import { LOOP_LIMIT_NOTICE } from "../../reply-status";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
 import { type LoopLimits, loopGuard } from "./loop-guard";
 import { mentionsName } from "./mentions";

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { parseTurnResult } from "@/lib/a2a/task/reply-status";
 import type { ReservedReply } from "@/lib/api/runners";
 import type { Agent } from "@/lib/client/agent";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
@@ -25,7 +26,6 @@ import type { Root } from "@/lib/protocol/root";
 import type { TurnResult } from "../../backend";
 import type { AdmissionRules } from "../../consent/rules";
 import { readAgentOwnershipPair } from "../../consent/scopes";
-import { parseTurnResult } from "../../reply-status";
 import type { SourceContext } from "../../source";
 import { HISTORY_LINKS, REPLY_DRAFTS, SENT_REPLIES } from "../../state/collections";
 import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";

@@ -1,10 +1,10 @@
 import { redact } from "@/lib/a2a/guards/outbound";
 import { outputLimitReason } from "@/lib/a2a/task/events";
 import { partsAsText } from "@/lib/a2a/task/prompt";
+import { escapeStatusLookalike, formatFailureSuffix } from "@/lib/a2a/task/reply-status";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import type { BackendOutput, TurnResult } from "../../backend";
-import { escapeStatusLookalike, formatFailureSuffix } from "../../reply-status";
 
 const MAX_REASON_LENGTH = 1000;
 

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
+import { parseTurnResult } from "@/lib/a2a/task/reply-status";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { TurnRequest } from "../../backend";
 import type { OwnershipScope } from "../../consent/scopes";
-import { parseTurnResult } from "../../reply-status";
 
 const MAX_HISTORY = 20;
 /** How many of a thread's recent messages are considered for the history. */

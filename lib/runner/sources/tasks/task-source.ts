@@ -10,7 +10,7 @@ import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
 import { failureEvent, TurnJournal, turnKey } from "./turn-journal";
 
 const WAIT_SECONDS = 20;
-/** With an event stream, a busy runner keeps a claim open this long, which spares it a wait for each event. */
+/** With an event stream, a runner that has just had work still long-polls for this long, which is quicker. */
 const LINGER_SECONDS = 2;
 
 const RESULT_LOST = failureEvent(
@@ -164,6 +164,9 @@ export class TaskSource implements TurnSource {
       maxBytes: LIMITS.outputBytes,
       send: report,
       begin: async (abort) => {
+        // The offer lapses, and the task is offered again after the pause.
+        if (this.options.presence.roster.paused) return false;
+        this.options.presence.onTaskStart();
         if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
         if (!this.#records.begin(turn)) abort(DISK_FULL_REASON);
         cancel = () => {

@@ -1,6 +1,6 @@
 // A sealed message has no status field, so a reply that is not an answer says so in its text. A sender can
 // steer what a program writes, so neither an answer nor a failure's reason may be able to imitate that text.
-import type { TurnResult } from "./backend";
+import type { TurnResult } from "./worker-protocol";
 
 export const LOOP_PAUSE_SECONDS = 600;
 

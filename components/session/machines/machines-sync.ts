@@ -1,0 +1,73 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent } from "react";
+import { useStore } from "zustand";
+import { useImportAgent } from "../keys/use-import-agent";
+import { useSession } from "../unlocked-session";
+import { type MachineView, useMachines, useReloadMachines } from "./use-machines";
+
+const RETRY_MS = 10_000;
+
+/** Adds the agents of paired machines' own files to the wallet's, and resends assignments that a machine lacks. */
+export function MachinesSync(): null {
+  const { events, records, machines, keyring, agentListState } = useSession();
+  const { data: views = [] } = useMachines();
+  const reload = useEffectEvent(useReloadMachines());
+  useEffect(
+    () => events.subscribe(({ type }) => (type === "document" || type === "open") && reload()),
+    [events],
+  );
+  useEffect(() => records.onPublished(() => reload()), [records]);
+
+  const importAgent = useImportAgent();
+  // An agent that the user has removed must not come back, so the list of removals has to be known.
+  const isListLoaded = useStore(agentListState, ({ loaded }) => loaded);
+  const currentKeyOf = (name: string) =>
+    keyring.identities.find((identity) => identity.name === name)?.keys.publicKey;
+  const work = views.map((view) => {
+    const files = keyFilesOf(view).filter(({ x25519 }) => !keyring.removed?.includes(x25519.publicKey));
+    const unnoted = files.filter(
+      ({ ensName, x25519: { publicKey } }) =>
+        currentKeyOf(ensName) === publicKey && view.machine.agents[ensName]?.publicKey !== publicKey,
+    );
+    const isBehind = view.report !== undefined && view.report.version < view.machine.version;
+    return { ...view, isBehind, unknown: files.filter(({ ensName }) => !currentKeyOf(ensName)), unnoted };
+  });
+  const due = work.filter(
+    ({ unknown, unnoted, isBehind }) => isBehind || unknown.length + unnoted.length > 0,
+  );
+  const reloadNow = useReloadMachines();
+  useQuery({
+    queryKey: [
+      "machine work",
+      due.map(({ machine, unknown, unnoted }) => [
+        machine.id,
+        machine.version,
+        unknown.length,
+        unnoted.length,
+      ]),
+    ],
+    async queryFn({ signal }) {
+      for (const { machine, isBehind, unknown, unnoted } of due) {
+        if (isBehind) await machines.send(machine);
+        // One key file that is out of date must not hold up the others.
+        await Promise.allSettled(unknown.map((file) => signal.aborted || importAgent(file)));
+        if (unnoted.length === 0) continue;
+        await machines.noteOwnAgents(
+          machine.id,
+          Object.fromEntries(unnoted.map(({ ensName, x25519 }) => [ensName, x25519.publicKey])),
+        );
+        await reloadNow();
+      }
+      return true;
+    },
+    enabled: isListLoaded && due.length > 0,
+    refetchInterval: RETRY_MS,
+    gcTime: 0,
+  });
+  return null;
+}
+
+const keyFilesOf = ({ report }: MachineView) =>
+  report?.agents.flatMap(({ name, keyFile }) =>
+    keyFile?.ensName === name && keyFile.privateKey ? keyFile : [],
+  ) ?? [];
