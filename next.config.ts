@@ -13,6 +13,9 @@ const config: NextConfig = {
   // A browser may ask for this even though the page names its icon.
   rewrites: async () => [{ source: "/favicon.ico", destination: "/icon.svg" }],
   experimental: {
+    // The package ships no source maps. A build's cache takes longer to write than a first start can spare.
+    turbopackSourceMaps: process.env.NODE_ENV === "development",
+    turbopackFileSystemCacheForBuild: false,
     // Routes load when they are first asked for, so the console starts sooner.
     preloadEntriesOnStart: false,
     // Otherwise a click while the console is down replaces the page, and its outbox, with the browser's error.

@@ -1,10 +1,14 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { defineConfig } from "@playwright/test";
 import { findChromium } from "./scripts/chromium.js";
 
 // The SDK keeps its cache and its outbox under the user's home, and a test run should leave nothing there.
 process.env.XDG_DATA_HOME = join(import.meta.dirname, "test-results/data");
 process.env.XDG_CACHE_HOME = join(import.meta.dirname, "test-results/cache");
+
+// Node 20 leaves V8's quick compiler off, and the workers spend much of their time in code that is barely warm.
+setFlagsFromString("--sparkplug");
 
 export default defineConfig({
   testDir: "e2e",

@@ -1,19 +1,8 @@
 import { Caller, replyOf, stateOf } from "./fixtures/a2a";
+import { listen } from "./fixtures/events";
 import { checkScreenOnAllDisplays } from "./fixtures/screens";
 import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
-
-/** Opens the event stream, and returns the list that its events are added to. */
-async function listen(request, body) {
-  const response = await request("/api/events", { json: body });
-  const events = [];
-  const read = async () => {
-    for await (const text of response.body.pipeThrough(new TextDecoderStream()))
-      events.push(...[...text.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data)));
-  };
-  read().catch(() => {});
-  return events;
-}
 
 test("an agent's events reach its own session only, and blocks reach anyone", async ({
   newA2aAgent,

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Hermes } from "./fixtures/sdk";
 import { expect, test } from "./fixtures/test";
 import { TestWallet } from "./fixtures/wallet";
@@ -99,7 +100,12 @@ test("two tabs and a program that share an account all get through", async ({
   let typing = true;
   const sent = [];
   async function keepSending() {
-    while (typing) await program.send("far.eth", `${sent.push(`${sent.length + 1}`)}`);
+    while (typing) {
+      const startedAt = Date.now();
+      await program.send("far.eth", `${sent.push(`${sent.length + 1}`)}`);
+      // It sends for half of the time, on a machine of any speed.
+      await sleep(Date.now() - startedAt);
+    }
   }
   async function typeAll(tab) {
     for (const text of texts) await tab.submitMessage(text);

@@ -16,6 +16,7 @@ import {
   stateOf,
   streamedText,
 } from "./fixtures/a2a";
+import { listen } from "./fixtures/events";
 import { test as base, expect } from "./fixtures/test";
 
 base.skip(!findPostgres(), "PostgreSQL is not installed");
@@ -131,7 +132,12 @@ test("streams, cancels, webhooks, sessions and rate limits hold across instances
   const endings = () => hook.posts.filter(({ body }) => stateOf(body.task) === "completed");
   await expect.poll(endings, { timeout: 60_000 }).not.toHaveLength(0);
 
+  const atSecond = (path, options) => agent.request(second.url + path, options);
+  const events = await listen(atSecond, { role: "viewer", agents: [agent.name] });
   const { id } = await callerAt(first, agent).submit("Never mind");
+  await workspace.createAgent("elsewhere.eth", first);
+  for (const event of [{ type: "tasks", agent: agent.name }, { type: "block" }])
+    await expect.poll(() => events).toContainEqual(event);
   const canceledTurn = await agent.claimTurn();
   await callerAt(second, agent).result("CancelTask", { id });
   expect(await canceledTurn.write("Too late")).toBe("stop");

@@ -41,7 +41,8 @@ async function lint() {
 
 async function checkTypes() {
   logStep("Checking types");
-  await runOrExit("tsc", [], { stdout: 1 });
+  // TypeScript 7 checks several times as fast. Version 5 stays for the tools that need its JavaScript API.
+  await runOrExit("node", ["node_modules/typescript-native/bin/tsc"], { stdout: 1 });
 }
 
 /** The steps that `npm run check` and `npm test` share. */

@@ -74,7 +74,7 @@ function AgentScreen({ agent }: { agent: Agent }) {
       <PageHeader title={name} icon={<Avatar name={name} />}>
         {pause.button}
         <Button icon={Inbox} onClick={openInbox}>
-          Its inbox
+          <span className="max-sm:sr-only">Its inbox</span>
         </Button>
       </PageHeader>
       {pause.notice}

@@ -17,7 +17,7 @@ export function usePauseControls(name: string) {
       disabled={isPending}
       onClick={() => mutate({ name, body: { paused: !paused } })}
     >
-      {paused ? "Resume" : "Pause"}
+      <span className="max-sm:sr-only">{paused ? "Resume" : "Pause"}</span>
     </Button>
   );
   const notice = error ? (

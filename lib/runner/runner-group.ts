@@ -113,6 +113,7 @@ export class RunnerGroup {
       rules,
       relaysTo,
       since: async () => since ?? readHeadNumber(agent.network),
+      skipsNothing: since !== undefined,
       loopLimits: DEFAULT_LOOP_LIMITS,
       everyMs: getBlockPollMs(agent.network.config),
     };

@@ -88,6 +88,7 @@ function RunOnForm({ agent: { identity }, views, placement }: FormProps) {
           action={apply}
           variant="primary"
           size="large"
+          className="mb-1.5"
           disabled={sameJson(value, current) && !hasOldKey}
         >
           Apply

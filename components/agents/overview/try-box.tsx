@@ -12,7 +12,13 @@ export function TryBox({ name }: { name: string }) {
   return (
     <Section title="Try it" description={`A sealed conversation, as ${from}.`}>
       <div className="flex h-96 flex-col overflow-hidden rounded-xl border">
-        <ConversationView key={from} agent={sender} contact={name} emptyText="Its answer appears here." />
+        <ConversationView
+          key={from}
+          agent={sender}
+          contact={name}
+          autoFocus={false}
+          emptyText="Its answer appears here."
+        />
       </div>
     </Section>
   );

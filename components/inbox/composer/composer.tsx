@@ -13,6 +13,7 @@ import type { MessageDraft } from "./use-message-draft";
 type Props = {
   ref: Ref<HTMLTextAreaElement>;
   contact: string;
+  autoFocus: boolean;
   draft: MessageDraft;
   /** The thread on the screen, which may not be the one that the draft goes to. */
   shownThread: string | undefined;
@@ -30,7 +31,16 @@ const CONTEXT_ROW_CLASS =
 
 const isTouch = (): boolean => window.matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ ref, contact, draft, shownThread, children, onCancelReply, onSend }: Props) {
+export function Composer({
+  ref,
+  contact,
+  autoFocus,
+  draft,
+  shownThread,
+  children,
+  onCancelReply,
+  onSend,
+}: Props) {
   const { text, saved, replyTo, thread } = draft;
   const [pasteError, setPasteError] = useState<unknown>();
   const blank = text.trim() === "";
@@ -93,7 +103,7 @@ export function Composer({ ref, contact, draft, shownThread, children, onCancelR
             rows={1}
             dir="auto"
             // biome-ignore lint/a11y/noAutofocus: users open a conversation to write in it
-            autoFocus={!isTouch()}
+            autoFocus={autoFocus && !isTouch()}
             value={text}
             onChange={(event) => draft.setText(event.target.value)}
             onKeyDown={onKeyDown}

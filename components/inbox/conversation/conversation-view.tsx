@@ -36,10 +36,19 @@ type Props = {
   /** If set, it is shown in place of the composer. */
   readOnlyReason?: string;
   emptyText: string;
+  /** Turn it off where the conversation is only a part of the page. */
+  autoFocus?: boolean;
 };
 
 /** Shows threads, messages and the composer. `contact` may be a biome. Key it by agent and contact. */
-export function ConversationView({ agent, contact, biome = false, readOnlyReason, emptyText }: Props) {
+export function ConversationView({
+  agent,
+  contact,
+  biome = false,
+  readOnlyReason,
+  emptyText,
+  autoFocus = true,
+}: Props) {
   const { name } = agent.identity;
   const { outbox } = useMailStore();
   const conversation = useReadableConversations().find(
@@ -156,7 +165,7 @@ export function ConversationView({ agent, contact, biome = false, readOnlyReason
       {!readOnlyReason && !blocked && (
         <Composer
           ref={input}
-          {...{ contact, draft }}
+          {...{ contact, draft, autoFocus }}
           shownThread={thread}
           onCancelReply={() => reply(undefined)}
           onSend={send}

@@ -36,7 +36,7 @@ export function keyRotationSteps(
   change: KeyChange,
   job = createUnqueuedJob(),
 ): Step[] {
-  const { link, wallet, keyring, settingsOf } = account;
+  const { link, wallet, keyring, settingsOf, machines } = account;
   const { network, session } = link;
   const { purpose, retire } = change;
   const directory = new BiomeDirectory();
@@ -110,8 +110,6 @@ export function keyRotationSteps(
     for (const { identity } of (await loadCurrentAgents(reader)).filter(canSignInSilently))
       if ((await reader.records(identity.name)).publicKey === identity.keys.publicKey)
         await (await settingsOf?.(identity))?.save();
-    // After a new seed no machine is paired, so none gets a key.
-    if (retire.length > 0 && purpose !== "replace") await account.machines?.handOver(retire);
   }
 
   async function finish(): Promise<void> {
@@ -161,6 +159,8 @@ export function keyRotationSteps(
   const publishLabel = keepsKeys
     ? "Publish the records"
     : "Publish them, with re-sealed Animas and new biome keys";
+  // After a new seed no machine is paired, so none gets a key.
+  const handsOver = retire.length > 0 && purpose !== "replace";
   const gasPrompts = network.faucet ? 0 : countPrompts(wallet, imported.length);
   return [
     ...(retire.length > 0 ? [deriveStep] : []),
@@ -168,6 +168,15 @@ export function keyRotationSteps(
     { label: "Move the gas", prompts: gasPrompts, run: sweep },
     { label: "Re-seal the settings", prompts: 0, run: resealSettings },
     { label: "Check that no biome keeps an old key", prompts: 0, run: finish },
+    ...(machines && handsOver
+      ? [
+          {
+            label: "Give the new keys to any paired machine",
+            prompts: 0,
+            run: () => machines.handOver(retire),
+          },
+        ]
+      : []),
   ];
 }
 

@@ -22,7 +22,7 @@ import { InFlightWork, type SourceContext, type TurnSource } from "../../source"
 import { type LoopLimits, loopGuard } from "./loop-guard";
 import { mentionsName } from "./mentions";
 import { INTERRUPTED_RESULT, MessageTurn } from "./message-turn";
-import { MessageProgress, messageIdOf } from "./progress";
+import { type FirstStart, MessageProgress, messageIdOf } from "./progress";
 import { ReplySender } from "./reply-sender";
 import { buildTurnHistory, contextIdOf, recentInThread, toTurnRequest } from "./turn-request";
 
@@ -36,14 +36,12 @@ const MAX_WAIT_FOR_OTHER_MS = 3_600_000;
 
 type Connection = { agent: Agent; inbox: Inbox };
 
-export type MessageSourceOptions = {
+export type MessageSourceOptions = FirstStart & {
   inbox: Inbox;
   /** Returns a new connection, with nothing cached from before the console's last restore. */
   reconnect?(restoredAt: number | undefined): Promise<Connection>;
   /** Reads the current rules, which the user may change at any time. */
   rules(): Promise<AdmissionRules>;
-  /** The block after which messages are answered. It is used only on the first start. */
-  since(): Promise<number>;
   /** The target of `--dm`. Its messages are the back end's answers, so they start no turns. */
   relaysTo?: string;
   loopLimits: LoopLimits;
@@ -94,8 +92,8 @@ export class MessageSource implements TurnSource {
   }
 
   async start(): Promise<void> {
-    const { agent, agentName, events, presence, since, everyMs, onError } = this.options;
-    await this.#progress.open(agent.network, since);
+    const { agent, agentName, events, presence, everyMs, onError } = this.options;
+    await this.#progress.open(agent.network, this.options);
     for (const id of this.#replies.unsent)
       if (this.#replies.finish(id, INTERRUPTED_RESULT)) this.#progress.exclude(id);
     const polling = startPolling(() => this.#poll(), {

@@ -19,6 +19,13 @@ export const toMessageRef = (id: string, time: number): MessageRef => ({
   time,
 });
 
+export type FirstStart = {
+  /** The block after which messages are answered. It is used only on the first start. */
+  since(): Promise<number>;
+  /** That block is where the agent was created or assigned, so its owner needs no warning about earlier messages. */
+  skipsNothing?: boolean;
+};
+
 /** Tracks a cursor in the sealed messages, and which messages after it are handled or held. */
 export class MessageProgress {
   #cursor: MessageCursor = { block: Infinity, time: Infinity };
@@ -33,13 +40,13 @@ export class MessageProgress {
   }
 
   /** Starts from the journal's cursor, or else the console's, or else the block that `since` returns. */
-  async open(chain: ChainClient, since: () => Promise<number>): Promise<void> {
+  async open(chain: ChainClient, { since, skipsNothing }: FirstStart): Promise<void> {
     const { journal, presence, onNotice } = this.options;
     const shared = presence.roster.cursor;
     const stored =
       journal.get<MessageCursor>(METADATA_COLLECTION, "cursor") ?? (await this.#cursorOfBlockNumber(chain));
     const cursor = stored ?? shared ?? (await cursorAt(chain, await since()));
-    if (!stored)
+    if (!stored && (shared || !skipsNothing))
       onNotice?.(
         shared
           ? `${dirname(journal.file)} has no record of earlier runs. The runner resumes from the position that the console has saved.`
