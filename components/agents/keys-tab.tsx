@@ -119,9 +119,9 @@ export function KeysTab({ agent }: { agent: Agent }) {
 function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onClose(): void }) {
   const { name, keys, origin, privateKey } = identity;
   const movable = useAgentsMovableToSeed();
-  const holder = useMachines().data?.find(
-    ({ machine }) => machine.agents[name]?.publicKey === keys.publicKey,
-  )?.machine;
+  const holders = (useMachines().data ?? []).flatMap(({ machine }) =>
+    machine.agents[name]?.publicKey === keys.publicKey ? machine.name : [],
+  );
   const movesToSeed = movable?.includes(name);
   const rotate: RecordWrite = { kind: "keys", purpose: "rotate", agents: [name], retire: [keys.publicKey] };
   const job = useRecordJob("rotate", () => rotate, { owner: identity, onDone: onClose });
@@ -138,9 +138,10 @@ function RotateKeysDialog({ agent: { identity }, onClose }: { agent: Agent; onCl
           </li>
           <li>Its Anima is sealed again, and each biome that it owns gets a new key.</li>
           <li>In other people’s biomes, the owner is shown that its key has changed.</li>
-          {holder && (
+          {holders.length > 0 && (
             <li>
-              The new key goes to {holder.name}. If you no longer trust that machine, unpair it instead.
+              The new key goes to {holders.join(" and ")}. If you no longer trust a machine, unpair it
+              instead.
             </li>
           )}
           <li>Programs that use its key file need a new export.</li>

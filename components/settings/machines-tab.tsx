@@ -13,6 +13,7 @@ import { PageBody, Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { paths } from "@/components/ui/routing/paths";
 import { RowList } from "@/components/ui/table";
+import { hasHeldKey } from "@/lib/client/machines/machines";
 import { PairingDialog } from "./pairing-dialog";
 
 export function MachinesTab() {
@@ -84,9 +85,7 @@ function UnpairDialog({ view: { machine }, onClose }: { view: MachineView; onClo
   const { machines, records, keyring } = useSession();
   const reload = useReloadMachines();
   const [rotates, setRotates] = useState(false);
-  const held = keyring.identities.filter(
-    ({ name, keys }) => machine.agents[name]?.publicKey === keys.publicKey,
-  );
+  const held = keyring.identities.filter(({ name, keys }) => hasHeldKey(machine, name, keys.publicKey));
   const names = held.map(({ name }) => name);
   async function unpair(): Promise<void> {
     await machines.unpair(machine);
@@ -98,7 +97,7 @@ function UnpairDialog({ view: { machine }, onClose }: { view: MachineView; onClo
   const imported = held.filter(({ origin }) => !origin).map(({ name }) => name);
   const caveat =
     imported.length > 0
-      ? ` It can work out the new keys of ${formatNameList(imported)}, unless your wallet owns the name.`
+      ? ` For ${formatNameList(imported)}, rotating shuts the machine out only if your wallet owns the name.`
       : "";
   return (
     <ConfirmDialog

@@ -36,15 +36,19 @@ export const keyFileSchema = z.looseObject({
 });
 export type KeyFile = z.infer<typeof keyFileSchema>;
 
+/** Says which of the file's secret keys does not belong to its public half, if any. */
+export function describeKeyMismatch({ x25519, privateKey, address }: KeyFile): string | undefined {
+  if (keyPairFromSecret(base64.decode(x25519.secretKey)).publicKey !== x25519.publicKey)
+    return "its two x25519 keys do not belong together";
+  if (privateKey && !isAddressEqual(privateKeyToAddress(privateKey), address))
+    return "its privateKey does not belong to its address";
+  return undefined;
+}
+
 export function parseKeyFile(text: string): KeyFile {
   const file = parseSecretFile(keyFileSchema, text, "key file");
-  const damaged = (how: string) => new KeyError("BAD_KEY_FILE", `The key file is damaged: ${how}.`);
-  if (keyPairFromSecret(base64.decode(file.x25519.secretKey)).publicKey !== file.x25519.publicKey) {
-    throw damaged("its two x25519 keys do not belong together");
-  }
-  if (file.privateKey && !isAddressEqual(privateKeyToAddress(file.privateKey), file.address)) {
-    throw damaged("its privateKey does not belong to its address");
-  }
+  const mismatch = describeKeyMismatch(file);
+  if (mismatch) throw new KeyError("BAD_KEY_FILE", `The key file is damaged: ${mismatch}.`);
   return file;
 }
 

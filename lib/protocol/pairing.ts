@@ -17,6 +17,8 @@ export const invitationSchema = z.object({
   /** Only the machine has the secret half, so a link that leaks later reveals nothing. */
   publicKey: base64KeyField,
   expiresAt: z.int(),
+  /** The Keccak-256 of the machine's present pairing key, if it has one. That pairing ends. */
+  replaces: bytes32Field.optional(),
 });
 export type Invitation = z.infer<typeof invitationSchema>;
 

@@ -30,7 +30,7 @@ export function RunOnSection({ agent }: { agent: Agent }) {
   const description = !privateKey
     ? "Your wallet signs for it, so only you answer its messages."
     : placement
-      ? `It answers with ${describeRunOn(machines.data ?? [], placement.runOn)}${placement.fromFile ? ", as that machine’s fleet.yaml says" : ""}.`
+      ? `Its back end is ${describeRunOn(machines.data ?? [], placement.runOn)}${placement.fromFile ? ", as that machine’s fleet.yaml says" : ""}.`
       : summary?.runnerOnline
         ? "A runner that was started with its key file answers for it."
         : "Nothing answers for it, so its messages and tasks wait for you.";

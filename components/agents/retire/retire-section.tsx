@@ -1,12 +1,14 @@
 import { Archive } from "lucide-react";
 import { RecordJobForm, useRecordJob } from "@/components/records/record-job";
 import { useBiomes } from "@/components/session/biomes/use-biomes";
+import { findPlacement, useMachines } from "@/components/session/machines/use-machines";
 import { useSession } from "@/components/session/unlocked-session";
 import { Dialog, DialogButton } from "@/components/ui/dialog";
 import { formatNameList } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import type { Agent } from "@/lib/client/agent";
+import { assertMayRetire } from "@/lib/client/agents/retire";
 import type { RecordWrite } from "@/lib/client/records/writes";
 import { sameAddress } from "@/lib/network/ens/names";
 import { hasMember } from "@/lib/protocol/biome";
@@ -16,12 +18,13 @@ import { useAgentStatus } from "../use-agent-status";
 export function RetireSection({ agent }: { agent: Agent }) {
   const { agents, wallet } = useSession();
   const isCurrent = useAgentStatus(agent).data?.isCurrent;
+  const placement = findPlacement(useMachines().data, agent.identity.name);
   if (agents.length < 2 || sameAddress(agent.identity.address, wallet.address)) return null;
   const button = (
     <DialogButton
       variant="danger"
       icon={Archive}
-      disabled={!isCurrent}
+      disabled={!isCurrent || placement?.fromFile}
       dialog={(close) => <RetireDialog agent={agent} onClose={close} />}
     >
       Retire this agent
@@ -30,21 +33,27 @@ export function RetireSection({ agent }: { agent: Agent }) {
   return (
     <Section
       title="Retire"
-      description="Takes it out of service for good. Its messages stay readable."
+      description={
+        placement?.fromFile
+          ? `To retire it, first remove it from the fleet.yaml on ${placement.view.machine.name}.`
+          : "Takes it out of service for good. Its messages stay readable."
+      }
       action={button}
     />
   );
 }
 
-function RetireDialog({ agent: { identity }, onClose }: { agent: Agent; onClose(): void }) {
+function RetireDialog({ agent, onClose }: { agent: Agent; onClose(): void }) {
+  const { identity } = agent;
   const { name } = identity;
-  const { agentNames, records } = useSession();
+  const { agentNames, records, wallet } = useSession();
   const joined = useBiomes().flatMap(({ current }) =>
     current && hasMember(current.document, name) ? current.document : [],
   );
   const owned = joined.filter(({ ownerEns }) => ownerEns === name).map((biome) => biome.name);
   const leaving = joined.filter(({ ownerEns }) => ownerEns !== name && agentNames.includes(ownerEns));
   async function prepareWrite(): Promise<RecordWrite> {
+    await assertMayRetire(agent, wallet);
     for (const { name: biome, ownerEns } of leaving)
       await records.queue.add({
         kind: "change-biome",

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
 import { useStore } from "zustand";
+import { describeKeyMismatch } from "@/lib/protocol/key-file";
 import { useImportAgent } from "../keys/use-import-agent";
 import { useSession } from "../unlocked-session";
 import { type MachineView, useMachines, useReloadMachines } from "./use-machines";
@@ -21,16 +22,13 @@ export function MachinesSync(): null {
   const importAgent = useImportAgent();
   // An agent that the user has removed must not come back, so the list of removals has to be known.
   const isListLoaded = useStore(agentListState, ({ loaded }) => loaded);
-  const currentKeyOf = (name: string) =>
-    keyring.identities.find((identity) => identity.name === name)?.keys.publicKey;
+  const isKnown = (name: string) => keyring.identities.some((identity) => identity.name === name);
   const work = views.map((view) => {
     const files = keyFilesOf(view).filter(({ x25519 }) => !keyring.removed?.includes(x25519.publicKey));
-    const unnoted = files.filter(
-      ({ ensName, x25519: { publicKey } }) =>
-        currentKeyOf(ensName) === publicKey && view.machine.agents[ensName]?.publicKey !== publicKey,
-    );
+    const unknown = files.filter((file) => !isKnown(file.ensName) && !describeKeyMismatch(file));
+    const unnoted = files.filter((file) => machines.isNewOwnAgent(view.machine, file));
     const isBehind = view.report !== undefined && view.report.version < view.machine.version;
-    return { ...view, isBehind, unknown: files.filter(({ ensName }) => !currentKeyOf(ensName)), unnoted };
+    return { ...view, isBehind, unknown, unnoted };
   });
   const due = work.filter(
     ({ unknown, unnoted, isBehind }) => isBehind || unknown.length + unnoted.length > 0,
@@ -52,10 +50,7 @@ export function MachinesSync(): null {
         // One key file that is out of date must not hold up the others.
         await Promise.allSettled(unknown.map((file) => signal.aborted || importAgent(file)));
         if (unnoted.length === 0) continue;
-        await machines.noteOwnAgents(
-          machine.id,
-          Object.fromEntries(unnoted.map(({ ensName, x25519 }) => [ensName, x25519.publicKey])),
-        );
+        await machines.noteOwnAgents(machine.id, unnoted);
         await reloadNow();
       }
       return true;

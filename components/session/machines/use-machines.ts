@@ -39,9 +39,10 @@ export type AgentPlacement = { view: MachineView; runOn: RunOn; fromFile: boolea
 
 export function findPlacement(views: MachineView[] = [], name: string): AgentPlacement | undefined {
   const placements = views.flatMap((view) => {
-    const own = view.report?.agents.find((agent) => agent.name === name && agent.keyFile);
-    const backend = own?.backend ?? view.machine.agents[name]?.backend;
+    const listed = view.machine.agents[name];
+    const own = listed && view.report?.agents.find((agent) => agent.name === name && agent.keyFile);
+    const backend = own?.backend ?? listed?.backend;
     return backend ? { view, runOn: { machine: view.machine.id, backend }, fromFile: own !== undefined } : [];
   });
-  return placements[0];
+  return placements.find(({ view }) => view.online) ?? placements[0];
 }

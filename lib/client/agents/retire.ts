@@ -19,6 +19,15 @@ const CLEARED_RECORDS = {
   [ADDR_KEY]: zeroAddress,
 };
 
+/** Rejects unless the wallet or the agent itself may clear the agent's records. */
+export async function assertMayRetire(
+  { network, identity, signer }: Agent,
+  wallet: WriterAccount["wallet"],
+): Promise<void> {
+  const writer = await chooseRecordWriter(network, identity.name, wallet, signer);
+  await assertMayWriteRecords(network, writer.address, identity.name, publicKey);
+}
+
 /** Takes an agent out of service. Its keys are kept, so that its messages stay readable. */
 export async function retirementSteps(account: WriterAccount, name: string): Promise<Step[]> {
   const { link, wallet, machines, archive } = account;
@@ -36,7 +45,7 @@ export async function retirementSteps(account: WriterAccount, name: string): Pro
     await work();
   };
   async function stop(): Promise<void> {
-    await assertMayWriteRecords(network, writer.address, name, publicKey);
+    await assertMayRetire(agent, wallet);
     await machines?.assign([name], undefined);
     await closeEndpoint(account, agent);
   }

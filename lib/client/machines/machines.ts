@@ -1,12 +1,18 @@
-import { hexToBytes } from "viem";
+import { hexToBytes, keccak256 } from "viem";
 import * as z from "zod";
 import { type Network, readHeadNumber } from "@/lib/network/network";
 import { seal, sharedKey } from "@/lib/protocol/box";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { defineError } from "@/lib/protocol/errors";
 import { bytes32Field } from "@/lib/protocol/fields";
+import type { KeyFile } from "@/lib/protocol/key-file";
 import { keyPairFromSecret } from "@/lib/protocol/keys";
-import { type Invitation, type MachineReport, REPORT_EVERY_MS } from "@/lib/protocol/pairing";
+import {
+  type Assignments,
+  type Invitation,
+  type MachineReport,
+  REPORT_EVERY_MS,
+} from "@/lib/protocol/pairing";
 import type { AgentListWriter } from "../identity/agent-list-remote";
 import { identityToKeyFile } from "../identity/key-file";
 import { type Keyring, randomSeed } from "../identity/keyring";
@@ -28,6 +34,8 @@ const machineSchema = z.looseObject({
   key: bytes32Field,
   version: z.int(),
   agents: z.record(z.string(), placementSchema),
+  /** For each agent that was taken off the machine, the public key that it had. The machine may have kept a copy. */
+  released: z.record(z.string(), z.string()).optional(),
 });
 export type Machine = z.infer<typeof machineSchema>;
 
@@ -35,6 +43,10 @@ export class PairingError extends defineError("PairingError", "PAIRING_FAILED") 
 
 export const isReportCurrent = (report: MachineReport | undefined): boolean =>
   report !== undefined && Date.now() - report.at < 2.5 * REPORT_EVERY_MS;
+
+/** Whether the machine has this key of an agent, or had it once. */
+export const hasHeldKey = ({ agents, released }: Machine, name: string, publicKey: string): boolean =>
+  agents[name]?.publicKey === publicKey || released?.[name] === publicKey;
 
 type MachinesOptions = { network: Network; keyring(): Keyring; writer(): AgentListWriter };
 
@@ -53,7 +65,7 @@ export class Machines {
     return reportDocument(this.options.writer(), key);
   }
 
-  async pair({ machine: name, secret, publicKey, expiresAt }: Invitation): Promise<void> {
+  async pair({ machine: name, secret, publicKey, expiresAt, replaces }: Invitation): Promise<void> {
     const { keyring, writer } = this.options;
     const refuse = (why: string) =>
       new PairingError(`This link ${why}. Run "up --pair" again for a new one.`);
@@ -67,9 +79,12 @@ export class Machines {
     await this.#list().update(async (all = []) => [...all.filter(({ id }) => id !== machine.id), machine]);
     const sender = keyPairFromSecret(hexToBytes(randomSeed()));
     const sealed = seal(machine.key, sharedKey(sender, publicKey));
-    if (await answer.write(0, { wallet: keyring().wallet, publicKey: sender.publicKey, sealed })) return;
-    await this.#list().update(async (all = []) => all.filter(({ key }) => key !== machine.key));
-    throw refuse("has been used already");
+    if (!(await answer.write(0, { wallet: keyring().wallet, publicKey: sender.publicKey, sealed }))) {
+      await this.#list().update(async (all = []) => all.filter(({ key }) => key !== machine.key));
+      throw refuse("has been used already");
+    }
+    const earlier = (await this.list()).find(({ key }) => keccak256(key) === replaces);
+    if (earlier) await this.unpair(earlier);
   }
 
   /** Tells the machine to stop and to delete its keys. One that is not to be trusted may keep them. */
@@ -113,24 +128,37 @@ export class Machines {
     );
   }
 
-  /** Records that a machine has shown the current keys of these agents, so that it gets their next ones. */
-  noteOwnAgents(machineId: string, publicKeys: Record<string, string>): Promise<void> {
-    const noted = Object.entries(publicKeys).map(([name, publicKey]) => [name, { publicKey }]);
-    return this.#changeAgents(({ id, agents }) =>
-      id === machineId ? { ...agents, ...Object.fromEntries(noted) } : agents,
-    );
+  /** Whether a key file from a machine's report has an agent's current secret keys, which this wallet never gave it. */
+  isNewOwnAgent(machine: Machine, { ensName, x25519, privateKey }: KeyFile): boolean {
+    const identity = this.#identityOf(ensName);
+    if (!identity?.privateKey || hasHeldKey(machine, ensName, identity.keys.publicKey)) return false;
+    return identity.privateKey === privateKey && sameJson(identity.keys, x25519);
+  }
+
+  /** Lists the agents of a machine's own file under that machine, so that it gets their next keys. */
+  noteOwnAgents(machineId: string, reported: KeyFile[]): Promise<void> {
+    return this.#changeAgents((machine) => {
+      const own = reported.filter((file) => machine.id === machineId && this.isNewOwnAgent(machine, file));
+      const noted = own.map(({ ensName, x25519: { publicKey } }) => [ensName, { publicKey }]);
+      return { ...machine.agents, ...Object.fromEntries(noted) };
+    });
   }
 
   /** Writes a machine's assignments from the list, unless they are up to date. */
   send({ key, version, agents }: Machine): Promise<void> {
-    const assigned = Object.entries(agents).map(([name, { publicKey, backend, since }]) => {
-      const identity = this.#identityOf(name);
-      const keyFile = identity?.keys.publicKey === publicKey ? identityToKeyFile(identity) : undefined;
-      return { name, backend, since, keyFile };
-    });
+    const assigned = (sent: Assignments | undefined) =>
+      Object.entries(agents).map(([name, { publicKey, backend, since }]) => {
+        const identity = this.#identityOf(name);
+        // Another device may have sent a key that this one lacks, and the machine may not have read it yet.
+        const keyFile =
+          identity?.keys.publicKey === publicKey
+            ? identityToKeyFile(identity)
+            : sent?.agents.find((each) => each.keyFile?.x25519.publicKey === publicKey)?.keyFile;
+        return { name, backend, since, keyFile };
+      });
     return assignmentsDocument(this.options.writer(), key).update(
       async (sent) =>
-        sent && (sent.unpaired || sent.version >= version) ? undefined : { version, agents: assigned },
+        sent && (sent.unpaired || sent.version >= version) ? undefined : { version, agents: assigned(sent) },
       { replacesAltered: true },
     );
   }
@@ -140,9 +168,11 @@ export class Machines {
     await this.#list().update(async (all = []) => {
       machines = all.map((machine) => {
         const agents = change(machine);
-        return sameJson(agents, machine.agents)
-          ? machine
-          : { ...machine, agents, version: nextVersion(machine.version) };
+        if (sameJson(agents, machine.agents)) return machine;
+        const released = { ...machine.released };
+        for (const [name, { publicKey }] of Object.entries(machine.agents))
+          if (!agents[name]) released[name] = publicKey;
+        return { ...machine, agents, released, version: nextVersion(machine.version) };
       });
       return sameJson(machines, all) ? undefined : machines;
     });

@@ -42,10 +42,12 @@ export function namesWrittenBy(write: RecordWrite): string[] {
 const changesKeysOf = (write: RecordWrite, other: RecordWrite): boolean =>
   write.kind === "keys" && "agent" in other && write.agents.includes(other.agent);
 
+const retiresMemberOf = (write: RecordWrite, other: RecordWrite): boolean =>
+  write.kind === "retire" && other.kind === "change-biome" && !!other.change.remove?.includes(write.agent);
+
 export const mustRunInOrder = (a: RecordWrite, b: RecordWrite): boolean =>
   namesWrittenBy(a).some((name) => namesWrittenBy(b).includes(name)) ||
-  changesKeysOf(a, b) ||
-  changesKeysOf(b, a);
+  [changesKeysOf, retiresMemberOf].some((affects) => affects(a, b) || affects(b, a));
 
 /** The members that `writes`, applied in order, remove from `biome`. */
 export function membersRemovedBy(writes: RecordWrite[], biome: string): string[] {

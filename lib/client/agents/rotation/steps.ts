@@ -167,7 +167,7 @@ export function keyRotationSteps(
     { label: publishLabel, prompts: countPrompts(wallet), run: publish },
     { label: "Move the gas", prompts: gasPrompts, run: sweep },
     { label: "Re-seal the settings", prompts: 0, run: resealSettings },
-    { label: "Check that no biome keeps an old key", prompts: 0, run: finish },
+    // Before the check, which can fail for as long as a biome is unreadable.
     ...(machines && handsOver
       ? [
           {
@@ -177,6 +177,7 @@ export function keyRotationSteps(
           },
         ]
       : []),
+    { label: "Check that no biome keeps an old key", prompts: 0, run: finish },
   ];
 }
 

@@ -103,6 +103,8 @@ test.each([
   ["owner: lead.eth", "owner: ops.eth", 16, "not an agent in this file"],
   ["lead: lead.eth", "lead: ops.eth", 18, "not a member"],
   ["team.lead.eth:", "critic.eth:", 15, "cannot be a biome too"],
+  [FILE, `\`\`\`yaml\n${FILE}\`\`\`\n`, 1, "belong to Markdown"],
+  [FILE, "console:\u00a0http://127.0.0.1\nagents: {}\n", 1, "non-breaking space"],
   [FILE, "# Nothing yet\n", 1, "the file is empty"],
 ])("%j written as %j is refused at its line", (right, wrong, line, why) => {
   const attempt = () => read(FILE.replace(right, () => wrong));

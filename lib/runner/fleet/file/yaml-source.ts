@@ -13,6 +13,13 @@ const YAML_ADVICE: Record<string, string> = {
   MULTILINE_IMPLICIT_KEY: "each line needs a key, a colon and a space",
 };
 
+/** Causes that show in the faulty line itself, and that the parser's own codes do not name. */
+const LINE_ADVICE: [RegExp, string][] = [
+  [/^\s*```/, "remove the ``` lines, which belong to Markdown"],
+  [/\u00a0/, "the line has a non-breaking space, so type a plain one in its place"],
+  [/[[{,].*[^"']\$\{/, "inside [ ] or { }, a value that names a variable needs quotes"],
+];
+
 /** Keys are matched in any letter case, and with or without `-`, `_` and spaces. */
 export const foldKey = (key: PropertyKey): string =>
   String(key)
@@ -36,11 +43,12 @@ export class YamlSource {
     const [error] = [...this.#document.errors, ...this.#document.warnings];
     if (error) {
       const { line } = this.#lines.linePos(error.pos[0]);
-      const hasBareVariable = /[[{,].*[^"']\$\{/.test(lines.split("\n")[line - 1] ?? "");
+      const source = lines.split("\n")[line - 1] ?? "";
       // The library's own message quotes the line, which may hold a secret.
-      const advice = hasBareVariable
-        ? "inside [ ] or { }, a value that names a variable needs quotes"
-        : (YAML_ADVICE[error.code] ?? error.code.toLowerCase().replaceAll("_", " "));
+      const advice =
+        LINE_ADVICE.find(([pattern]) => pattern.test(source))?.[1] ??
+        YAML_ADVICE[error.code] ??
+        error.code.toLowerCase().replaceAll("_", " ");
       throw new FleetFileError(`${name}, line ${line}: this is not valid YAML (${advice}).`);
     }
     try {

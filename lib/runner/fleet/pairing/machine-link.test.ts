@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { EventHub } from "@/lib/client/events/event-hub";
+import { identityToKeyFile } from "@/lib/client/identity/key-file";
 import { randomSeed } from "@/lib/client/identity/keyring";
 import { firstSeedIdentity } from "@/lib/client/identity/keys/seed-keys";
-import { Machines } from "@/lib/client/machines/machines";
+import { hasHeldKey, Machines } from "@/lib/client/machines/machines";
 import { assignmentsDocument } from "@/lib/client/machines/sealed-document";
 import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { startLoopbackServer } from "@/lib/loopback.fixture";
@@ -135,4 +136,45 @@ test("a rotated key goes only to a machine that had the retired one", async () =
   expect(await sent()).toBe(old.privateKey);
   await alice.handOver([old.keys.publicKey]);
   expect(await sent()).toBe(next.privateKey);
+});
+
+test("a machine gets no key by reporting an agent's public key, nor one that it was made to give up", async () => {
+  const world = await setUp();
+  const { alice, url, invitation } = world;
+  const real = identityToKeyFile(alice.keyring.identities[0]);
+  const other = identityToKeyFile((await world.newWallet("mallory.eth")).keyring.identities[0]);
+  await alice.pair(invitation);
+  const [{ id, key }] = await alice.list();
+  async function agentsSentAfter(file) {
+    await alice.noteOwnAgents(id, [file]);
+    return (await assignmentsDocument({ url }, key).read()).value.agents.map(({ name }) => name);
+  }
+  expect(await agentsSentAfter({ ...real, privateKey: other.privateKey })).toEqual([]);
+  expect(
+    await agentsSentAfter({ ...real, x25519: { ...other.x25519, publicKey: real.x25519.publicKey } }),
+  ).toEqual([]);
+  expect(await agentsSentAfter(real)).toEqual(["alice.eth"]);
+
+  await alice.assign(["alice.eth"], undefined);
+  expect(await agentsSentAfter(real)).toEqual([]);
+  expect(hasHeldKey((await alice.list())[0], "alice.eth", real.x25519.publicKey)).toBe(true);
+});
+
+test("a device that lacks an agent's key leaves it in the assignments", async () => {
+  const world = await setUp();
+  const { alice, url } = world;
+  const { id, key } = await pairAndAssign(world);
+  alice.keyring.identities = [await firstSeedIdentity(alice.keyring, "bob.eth")];
+  await alice.assign(["bob.eth"], { machine: id, backend: "model" });
+  const { agents } = (await assignmentsDocument({ url }, key).read()).value;
+  expect(agents.map(({ keyFile }) => keyFile.ensName)).toEqual(["alice.eth", "bob.eth"]);
+});
+
+test("pairing again replaces the machine's earlier entry", async () => {
+  const world = await setUp();
+  const { alice, stateFolder, runs } = world;
+  const first = await pairAndAssign(world);
+  await alice.pair(createInvitation(stateFolder, "net"));
+  await runs().toEqual([]);
+  expect((await alice.list()).map(({ id }) => id === first.id)).toEqual([false]);
 });

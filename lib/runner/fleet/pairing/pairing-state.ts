@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { hexToBytes } from "viem";
+import { hexToBytes, keccak256 } from "viem";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { randomSeed } from "@/lib/client/identity/keyring";
@@ -67,7 +67,12 @@ export function createInvitation(stateFolder: string, networkId: string): Invita
       .replace(/\.local$/, "")
       .slice(0, 100) || "A machine";
   const expiresAt = Date.now() + INVITATION_MINUTES * 60_000;
-  const invitation = { machine, secret: randomSeed(), publicKey: keys.publicKey, expiresAt };
-  openPairingState(stateFolder, networkId).invitation.write({ invitation, keys });
+  const state = openPairingState(stateFolder, networkId);
+  const earlier = state.pairing.read();
+  const invitation = {
+    ...{ machine, secret: randomSeed(), publicKey: keys.publicKey, expiresAt },
+    ...(earlier && { replaces: keccak256(earlier.key) }),
+  };
+  state.invitation.write({ invitation, keys });
   return invitation;
 }
