@@ -9,7 +9,7 @@ test("an agent's events reach its own session only, and blocks reach anyone", as
   workspace,
   hermes,
 }) => {
-  const [own, other] = await Promise.all([newA2aAgent("watched.eth"), newA2aAgent("nosy.eth")]);
+  const [own, other] = await Promise.all([newA2aAgent("watched.eth"), newA2aAgent("bystander.eth")]);
   const anonymous = (path, { json }) =>
     fetch(hermes.url + path, { method: "POST", body: JSON.stringify(json) });
   const subscription = { role: "viewer", agents: [own.name] };
