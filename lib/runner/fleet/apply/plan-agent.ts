@@ -1,6 +1,4 @@
 import { endpointPath } from "@/lib/a2a/endpoint";
-import { currentInstructions } from "@/lib/client/instructions/versions";
-import { animaTarget } from "@/lib/client/record-queue/publish-instructions";
 import { writesForNewAgents } from "@/lib/client/records/costs";
 import { sameAddress } from "@/lib/network/ens/names";
 import { readAgentRecords, readRecord } from "@/lib/network/ens/records";
@@ -11,6 +9,7 @@ import { createKeyFileAgent } from "../../create-agent";
 import type { FleetAgent } from "../file/read-fleet";
 import type { FleetWriter } from "./fleet-writer";
 import type { FleetPlan } from "./plan";
+import { planInstructions } from "./plan-instructions";
 
 /** The agent's key file does not control its name, so it can neither run nor be changed. */
 export class UnusableAgentError extends defineError("UnusableAgentError", "UNUSABLE_AGENT") {}
@@ -20,25 +19,7 @@ export async function planAgent(agent: FleetAgent, plan: FleetPlan, writer: Flee
   const exists = await planRegistration(agent, plan, writer);
   if (exists) plan.verified.add(name);
   await planRecords(agent, plan, writer);
-  const client = exists && anima !== undefined ? writer.clientOf(name) : undefined;
-  const published = client && currentInstructions(await animaTarget(client.agent).versions(), "Its Anima");
-  const fields = plan.compare(name, "anima", anima, published);
-  if (!fields || anima === undefined) return;
-  const write = {
-    kind: "text",
-    what: "Anima",
-    name,
-    agent: name,
-    text: anima,
-    basedOn: published ?? "",
-  } as const;
-  plan.changes.push({
-    name,
-    description: `Publish the Anima of ${name}`,
-    writes: { records: 2 },
-    run: () => writer.publish(name, write),
-    applied: { fields },
-  });
+  await planInstructions({ what: "Anima", name, agent: name, text: anima, exists }, plan, writer);
 }
 
 /** Returns whether the agent exists already. */

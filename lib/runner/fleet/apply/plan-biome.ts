@@ -1,7 +1,5 @@
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import { currentInstructions } from "@/lib/client/instructions/versions";
-import { animusTarget } from "@/lib/client/record-queue/publish-instructions";
 import { describeRecordWrite } from "@/lib/client/records/writes";
 import { isBiome } from "@/lib/network/ens/records";
 import type { BiomeDocument } from "@/lib/protocol/biome";
@@ -12,6 +10,7 @@ import { hashValue } from "./applied-state";
 import type { FleetWriter } from "./fleet-writer";
 import { mergeMembers } from "./merge";
 import type { FleetPlan } from "./plan";
+import { planInstructions } from "./plan-instructions";
 
 const teamAsText = (team: unknown): string | undefined =>
   team === undefined ? undefined : canonicalJson(team);
@@ -28,27 +27,7 @@ export async function planBiome(biome: FleetBiome, plan: FleetPlan, writer: Flee
     planChange(biome, document, plan, writer);
   } else planCreation(biome, plan, writer);
 
-  const client = exists && animus !== undefined ? writer.clientOf(owner) : undefined;
-  const published =
-    client && currentInstructions(await animusTarget(client.agent, name).versions(), "Its Animus");
-  const fields = plan.compare(name, "animus", animus, published);
-  if (!fields || animus === undefined) return;
-  const write = {
-    kind: "text",
-    what: "Animus",
-    name,
-    agent: owner,
-    text: animus,
-    basedOn: published ?? "",
-  } as const;
-  const run = () => writer.publish(name, write);
-  plan.changes.push({
-    name,
-    description: describeRecordWrite(write),
-    writes: { records: 2 },
-    run,
-    applied: { fields },
-  });
+  await planInstructions({ what: "Animus", name, agent: owner, text: animus, exists }, plan, writer);
 }
 
 function planCreation(
