@@ -21,6 +21,7 @@ import { RowList, Table } from "@/components/ui/table";
 import { TakeNameForm } from "@/components/welcome/name-form";
 import type { AgentStatus } from "@/lib/client/agents/status";
 import { formatEth } from "@/lib/client/records/costs";
+import { isScripted } from "@/lib/network/config";
 import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
@@ -178,7 +179,7 @@ function AgentDirectory() {
               {names.slice(0, MAX_SHOWN).map((name) => (
                 <li key={name}>
                   <NameWithAvatar name={name} />
-                  {descriptor.demoAgents.includes(name) && <Badge>Scripted</Badge>}
+                  {isScripted(descriptor, name) && <Badge>Scripted</Badge>}
                   <ButtonLink href={paths.conversation(from, name)} size="small" className="ml-auto">
                     Message
                   </ButtonLink>

@@ -1,10 +1,11 @@
-import { KeyRound } from "lucide-react";
+import { KeyRound, UsersRound } from "lucide-react";
 import { type BiomeView, isJoined, useMemberships } from "@/components/session/biomes/use-biomes";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { Badge, UnreadCount } from "@/components/ui/badge";
 import { AppLink } from "@/components/ui/button";
 import { BiomeIcon, formatCount } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
+import { readTeam } from "@/lib/protocol/team";
 import { MembershipNotices } from "./membership/membership-notices";
 
 const STATUS_LABELS = {
@@ -44,6 +45,7 @@ export function BiomeCards({ biomes }: { biomes: BiomeView[] }) {
                 {membership && (
                   <Badge tone={joined ? "accent" : "neutral"}>{STATUS_LABELS[membership.status]}</Badge>
                 )}
+                {document && readTeam(document) && <Badge icon={UsersRound}>Team</Badge>}
                 {document && <Badge>{formatCount(document.members.length, "member")}</Badge>}
                 {joined && staleMembers.length > 0 && (
                   <Badge tone="warn" icon={KeyRound}>

@@ -22,16 +22,23 @@ import { PageBody, PageHeader, PageTabs } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { useNameParam } from "@/components/ui/routing/paths";
 import type { Agent } from "@/lib/client/agent";
+import { isScripted } from "@/lib/network/config";
 import { hasMember } from "@/lib/protocol/biome";
+import { readTeam } from "@/lib/protocol/team";
 import { FeedTab } from "./feed-tab";
 import { MembersTab } from "./members/members-tab";
 import { useMemberStaging } from "./members/use-member-staging";
 import { JoinDemoButton } from "./membership/join-demo-button";
 import { LeaveBiomeButton } from "./membership/leave-biome-button";
 import { MembershipNotices } from "./membership/membership-notices";
+import { AskTeamButton } from "./team/ask-team-button";
 
 const AnimusTab = lazyWithSkeleton(async () => (await import("./animus-tab")).AnimusTab);
 const CharterTab = lazyWithSkeleton(async () => (await import("./charter-tab")).CharterTab);
+const TeamTab = lazyWithSkeleton(async () => (await import("./team/team-tab")).TeamTab);
+const TeamEndpointTab = lazyWithSkeleton(
+  async () => (await import("./team/team-endpoint-tab")).TeamEndpointTab,
+);
 const VersionsTab = lazyWithSkeleton(async () => (await import("./versions-tab")).VersionsTab);
 
 export function BiomePage() {
@@ -42,7 +49,7 @@ export function BiomePage() {
 
 function BiomeDetails({ name }: { name: string }) {
   const query = useChainQuery(biomeQuery(name));
-  const isDemo = useSession().descriptor.demoBiome === name;
+  const isDemo = isScripted(useSession().descriptor, name);
   const biome = query.data;
   const [membership] = useMemberships(biome ? [biome] : []);
   return (
@@ -51,6 +58,7 @@ function BiomeDetails({ name }: { name: string }) {
         {isDemo && <Badge icon={Bot}>Scripted</Badge>}
         {isDemo && biome && <JoinDemoButton biome={biome} />}
         {membership?.status === "member" && <LeaveBiomeButton membership={membership} />}
+        {biome?.current && <AskTeamButton biome={{ ...biome, current: biome.current }} />}
       </PageHeader>
       {membership && <MembershipNotices membership={membership} className="m-2 mb-0" />}
       <LeaveRequestNotices matches={(request) => request.biome.name === name} className="m-2 mb-0" />
@@ -85,14 +93,23 @@ function BiomeTabs({ biome }: { biome: BiomeView }) {
     );
   }
   const validBiome = { ...biome, current };
+  const team = readTeam(current.document);
+  const members = {
+    id: "members",
+    label: "Members",
+    content: <MembersTab biome={validBiome} staging={staging} />,
+  };
   return (
     <>
       <AutoFollowBiome biome={validBiome} />
       <BiomeConflictNotice biome={validBiome} />
       <PageTabs
         tabs={[
-          { id: "members", label: "Members", content: <MembersTab biome={validBiome} staging={staging} /> },
-          feed,
+          ...(team ? [feed, members] : [members, feed]),
+          { id: "team", label: "Team", content: <TeamTab biome={validBiome} /> },
+          ...(team
+            ? [{ id: "a2a", label: "A2A", content: <TeamEndpointTab biome={name} lead={team.lead} /> }]
+            : []),
           { id: "animus", label: "Animus", content: <AnimusTab biome={validBiome} /> },
           { id: "charter", label: "Charter", content: <CharterTab biome={validBiome} /> },
           versions,

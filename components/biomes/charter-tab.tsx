@@ -12,15 +12,25 @@ import type { Identity } from "@/lib/client/agent";
 import type { RecordWrite } from "@/lib/client/records/writes";
 import type { Charter } from "@/lib/protocol/biome-change";
 import { sameJson } from "@/lib/protocol/canonical-json";
+import { readTeam } from "@/lib/protocol/team";
 import { formatCharterRules, parseCharterRules } from "./charter-rules";
 
 export function CharterTab({ biome }: { biome: ValidBiomeView }) {
-  const { goal, rules, ownerEns } = biome.current.document;
+  const { document } = biome.current;
+  const { goal, ownerEns } = document;
+  // The Team tab shows and edits a valid `team` rule.
+  const { team, ...others } = document.rules;
+  const [rules, hiddenRules] = readTeam(document) ? [others, { team }] : [document.rules, {}];
   const owner = useAgent(ownerEns);
   return (
     <PageBody narrow>
       {owner ? (
-        <CharterForm name={biome.name} owner={owner.identity} charter={{ goal, rules }} />
+        <CharterForm
+          name={biome.name}
+          owner={owner.identity}
+          charter={{ goal, rules }}
+          hiddenRules={hiddenRules}
+        />
       ) : (
         <CharterText goal={goal} rules={rules} />
       )}
@@ -46,7 +56,9 @@ function CharterText({ goal, rules }: Charter) {
 /** Holds only the edited fields, so that publishing keeps another device's edit of the other field. */
 type CharterDraft = { from: Charter; goal?: string; rules?: string };
 
-function CharterForm({ name, owner, charter }: { name: string; owner: Identity; charter: Charter }) {
+type FormProps = { name: string; owner: Identity; charter: Charter; hiddenRules: Charter["rules"] };
+
+function CharterForm({ name, owner, charter, hiddenRules }: FormProps) {
   const id = `charter ${name}`;
   const [edit, setEdit] = useDraft<CharterDraft>(owner, id);
   const published = { goal: charter.goal, rules: formatCharterRules(charter.rules) };
@@ -55,9 +67,15 @@ function CharterForm({ name, owner, charter }: { name: string; owner: Identity; 
   function prepareWrite(): RecordWrite {
     const change = {
       ...(goalEdited && { goal: goal.trim() }),
-      ...(rulesEdited && { rules: parseCharterRules(rules) }),
+      ...(rulesEdited && { rules: { ...hiddenRules, ...parseCharterRules(rules) } }),
     };
-    return { kind: "change-biome", name, agent: owner.name, change, from: charter };
+    return {
+      kind: "change-biome",
+      name,
+      agent: owner.name,
+      change,
+      from: { ...charter, rules: { ...charter.rules, ...hiddenRules } },
+    };
   }
   const job = useRecordJob(id, prepareWrite, { owner });
   const edited = goalEdited || rulesEdited;

@@ -7,9 +7,11 @@ import { Badge } from "@/components/ui/badge";
 import { NotFound } from "@/components/ui/fallbacks";
 import { Notice } from "@/components/ui/notice";
 import { useNameParam } from "@/components/ui/routing/paths";
+import { isScripted } from "@/lib/network/config";
 import { readRecipientKey } from "@/lib/network/ens/records";
 import { formatError } from "@/lib/network/errors";
 import { ConversationView } from "./conversation/conversation-view";
+import { NextSteps } from "./conversation/next-steps";
 import { PaneHeader } from "./panes/pane-header";
 
 export function ConversationPage() {
@@ -20,9 +22,9 @@ export function ConversationPage() {
   if (!agent)
     return <NotFound reason={`This conversation belongs to ${name}, which is not unlocked here.`} />;
 
-  const isDemo = descriptor.demoAgents.includes(contact);
+  const isDemo = isScripted(descriptor, contact);
   const emptyText = isDemo
-    ? "It is a scripted demo agent, and repeats what you send it."
+    ? "It is a scripted demo agent. Send it anything."
     : "Messages are sealed in this browser, and only the two of you can open them.";
   return (
     <>
@@ -38,6 +40,7 @@ export function ConversationPage() {
         {isDemo && <Badge icon={Bot}>Scripted</Badge>}
       </PaneHeader>
       <UnreachableNotice contact={contact} />
+      {contact === descriptor.demoAgents[0] && <NextSteps />}
       <ConversationView key={`${name} ${contact}`} agent={agent} contact={contact} emptyText={emptyText} />
     </>
   );

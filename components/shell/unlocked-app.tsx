@@ -1,5 +1,6 @@
 import type { ComponentProps } from "react";
 import { AutoAcceptOwnNames } from "@/components/agents/runner/auto-accept-own-names";
+import { LedTeamsSync } from "@/components/session/biomes/led-teams";
 import { ConsoleEventsSync } from "@/components/session/events/use-events";
 import { KeyringRefresh } from "@/components/session/keys/use-key-refresh";
 import { MachinesSync } from "@/components/session/machines/machines-sync";
@@ -23,6 +24,7 @@ export function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof
       ) : (
         <MailProvider>
           <AutoAcceptOwnNames />
+          <LedTeamsSync />
           <MachinesSync />
           <AppShell>{children}</AppShell>
         </MailProvider>

@@ -73,6 +73,8 @@ export const MAX_HEARTBEAT_BATCH = 200;
 const messageStepSchema = z.discriminatedUnion("step", [
   z.object({ step: z.literal("claim"), instance: idField, message: messageRefSchema }),
   z.object({ step: z.literal("reply"), message: messageRefSchema, reply: reservedReplySchema }),
+  /** Returns the message's reply if one is reserved, and changes nothing. */
+  z.object({ step: z.literal("read"), message: messageRefSchema }),
   /** These messages need no reply. */
   z.object({ step: z.literal("settle"), messages: z.array(messageRefSchema).min(1).max(MAX_SETTLE_BATCH) }),
 ]);

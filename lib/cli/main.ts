@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { version } from "@/package.json";
 import { escapeControlChars } from "./output";
 
@@ -11,10 +11,15 @@ const program = new Command("hermes-console")
 
 const JSON_OPTION = ["--json", "print one JSON value"] as const;
 
-function addAgentCommand(parent: Command, name: string): Command {
+/** With `inTurn`, a runner's program may leave out the key, and then acts as its turn's agent. */
+function addAgentCommand(parent: Command, name: string, { inTurn = false } = {}): Command {
+  const key = new Option(
+    "--key <file>",
+    `the agent's key file${inTurn ? " (not needed in a turn's program)" : ""}`,
+  );
   return parent
     .command(name)
-    .requiredOption("--key <file>", "the agent's key file")
+    .addOption(key.makeOptionMandatory(!inTurn))
     .option("--url <url>", "the console (default: the one in the key file, then http://127.0.0.1:3000)")
     .option(...JSON_OPTION);
 }
@@ -81,6 +86,15 @@ addAgentCommand(program, "send")
   .option("--no-history", "do not add it to the agent's history chain")
   .action(async (to, text, options) => (await import("./commands/send")).sendCommand(to, text, options));
 
+addAgentCommand(program, "ask", { inTurn: true })
+  .description("ask an agent or a team, and print its answer")
+  .argument("[to]", "the ENS name of an agent or a team")
+  .argument("[text]", "the question (default: standard input)")
+  .option("--deadline <seconds>", "how long the answer may take (default: 3600)", numberUpTo(2_000_000))
+  .option("--thread <tag>", "a public tag; a team reads the earlier questions and results that have it")
+  .option("--resume <id>", "go on waiting for an earlier request")
+  .action(async (to, text, options) => (await import("./commands/ask")).askCommand(to, text, options));
+
 addAgentCommand(program, "inbox")
   .description("list the verified messages received, oldest first")
   .option("--biome <name>", "list a biome's posts instead")
@@ -95,23 +109,35 @@ addAgentCommand(program, "history")
 
 const token = program.command("token").description("manage who may call an agent's A2A endpoint");
 
-addAgentCommand(token, "create")
+const addTokenCommand = (name: string): Command =>
+  addAgentCommand(token, name).option(
+    "--biome <name>",
+    "the endpoint of this team, which the key's agent leads",
+  );
+const REACH_OPTION = [
+  "--reach <names>",
+  "the agents, teams and peers that this caller's turns may ask (default: none)",
+] as const;
+
+addTokenCommand("create")
   .description("turn the agent's A2A endpoint on, and print a new bearer token for it")
-  .argument("<label>", "who the token is for")
+  .argument("[label]", "who the token is for", "caller")
+  .option(...REACH_OPTION)
   .option("--reply-window <seconds>", "how long this caller's blocking calls wait", seconds)
   .option("--trusted", "guards only flag, so this caller gets answers unchanged")
   .action(async (label, options) => (await import("./commands/token")).tokenCreateCommand(label, options));
 
-addAgentCommand(token, "list")
+addTokenCommand("list")
   .description("list the agent's tokens")
   .action(async (options) => (await import("./commands/token")).tokenListCommand(options));
 
-addAgentCommand(token, "revoke")
+addTokenCommand("revoke")
   .description("revoke a token; after the last one, the endpoint takes no calls")
   .argument("<token>", "its label, or its id from token list")
   .action(async (typed, options) => (await import("./commands/token")).tokenRevokeCommand(typed, options));
 
-addAgentCommand(token, "allow-local")
+addTokenCommand("allow-local")
+  .option(...REACH_OPTION)
   .description("let programs on the console's machine call an agent that has no tokens")
   .action(async (options) => (await import("./commands/token")).tokenAllowLocalCommand(options));
 
@@ -230,9 +256,9 @@ addAgentCommand(a2a, "remove")
   .argument("<name>", "its name")
   .action(async (name, options) => (await import("./commands/a2a")).a2aRemoveCommand(name, options));
 
-addAgentCommand(program, "mcp")
-  .description("serve the agent's peers and inbox as MCP tools, on standard input and output")
-  .option("--max-wait <seconds>", "the longest that a tool call waits for a peer (default: 50)", seconds)
+addAgentCommand(program, "mcp", { inTurn: true })
+  .description("serve the agent's teams, peers and inbox as MCP tools, on standard input and output")
+  .option("--max-wait <seconds>", "the longest that a tool call waits for an answer (default: 50)", seconds)
   .action(async (options) => (await import("./commands/mcp")).mcpCommand(options));
 
 addDataCommand(program, "doctor")

@@ -16,6 +16,7 @@ import { deployLocalContracts } from "./deploy";
 export const ECHO_AGENT = "echo.hermes.eth";
 export const SLOW_AGENT = "slow.hermes.eth";
 export const DEMO_BIOME = "commons.hermes.eth";
+export const DEMO_TEAM = "council.hermes.eth";
 
 const LOCAL_CONFIG = {
   name: "Hermes local",
@@ -23,6 +24,7 @@ const LOCAL_CONFIG = {
   fromBlock: 0,
   demoAgents: [ECHO_AGENT, SLOW_AGENT],
   demoBiome: DEMO_BIOME,
+  demoTeam: DEMO_TEAM,
 };
 
 export type LocalNetwork = ChainClient & {

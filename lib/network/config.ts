@@ -30,6 +30,8 @@ export const networkDescriptorSchema = z.object({
   demoAgents: z.array(z.string()).default([]),
   /** A biome whose scripted owner admits whoever writes "join" to it. */
   demoBiome: z.string().optional(),
+  /** A team like that biome. Its scripted members are its subnames. */
+  demoTeam: z.string().optional(),
   /** The URL of the other console, if this console has joined that console's network. */
   joined: z.url().optional(),
   explorerUrl: webUrlField.optional(),
@@ -54,6 +56,10 @@ export const defaultNetworkId = (chainId: number, inbox: string): string =>
 /** The key of cached chain data. It changes with a restore, which may have removed blocks. */
 export const getChainCacheId = ({ networkId, restoredAt }: NetworkConfig): string =>
   restoredAt ? `${restoredAt}-${networkId}` : networkId;
+
+export const isScripted = ({ demoAgents, demoBiome, demoTeam }: NetworkConfig, name: string): boolean =>
+  [...demoAgents, demoBiome, demoTeam].includes(name) ||
+  (demoTeam !== undefined && name.endsWith(`.${demoTeam}`));
 
 /** The demo agents whose tasks this console stores. A console that joined another's network has none. */
 export const hostedDemoAgents = ({ joined, demoAgents }: NetworkConfig): string[] =>

@@ -37,7 +37,7 @@ export class InvalidInputError extends HermesError<"INVALID_ARGUMENT" | "INVALID
 
 /** An ENS name is not in the state that the call needs. */
 export class NameError extends HermesError<
-  "NAME_NOT_FOUND" | "NO_PUBLISHED_KEY" | "NAME_TAKEN" | "NOT_A_BIOME"
+  "NAME_NOT_FOUND" | "NO_PUBLISHED_KEY" | "NAME_TAKEN" | "NOT_A_BIOME" | "NOT_A_TEAM"
 > {
   override name = "NameError";
 }

@@ -77,6 +77,12 @@ export function patchPolicy(policy: AgentPolicy, patch: AgentPolicyPatch): Agent
 export const policyForBiome = (policy: AgentPolicy, name: string): BiomePolicy =>
   mergeBiomePolicy(policy.biomeDefaults, policy.biomes[name]);
 
+/** A caller's question enters a team's biome and the result leaves it, so its lead must allow both. */
+export function forwardsBothWays(policy: AgentPolicy, biome: string): boolean {
+  const { canForwardFromPublic, canForwardToPublic } = policyForBiome(policy, biome);
+  return canForwardFromPublic && canForwardToPublic;
+}
+
 function mergeBiomePolicy<T extends Partial<BiomePolicy>>(base: T, overrides: Partial<BiomePolicy> = {}): T {
   const bridges = overrides.canBridgeToBiome && { ...base.canBridgeToBiome, ...overrides.canBridgeToBiome };
   return { ...base, ...omitUndefined({ ...overrides, canBridgeToBiome: bridges }) };

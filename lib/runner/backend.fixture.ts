@@ -12,7 +12,15 @@ export async function runTestTurn(backend, request = {}, { onOutput, ...options 
   const outputs = [];
   let cancel: (reason: string) => void;
   const finish = await scheduler.run(
-    { taskId: "task", contextId: "context", prompt: "Hi", parts: [{ text: "Hi" }], history: [], ...request },
+    {
+      taskId: "task",
+      contextId: "context",
+      prompt: "Hi",
+      parts: [{ text: "Hi" }],
+      history: [],
+      origin: { id: "task", depth: 0, teams: [] },
+      ...request,
+    },
     {
       maxBytes: 2 ** 20,
       async begin(abort) {

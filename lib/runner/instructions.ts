@@ -1,18 +1,43 @@
 import type { Agent } from "@/lib/client/agent";
+import { lastValidBiomeDocument, readBiomeHistory } from "@/lib/client/biomes/history";
+import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { currentInstructions } from "@/lib/client/instructions/versions";
 import { animaTarget, animusTarget } from "@/lib/client/record-queue/publish-instructions";
 import { isRetryable } from "@/lib/network/errors";
 import { raceTimeout } from "@/lib/network/timeout";
+import { MAX_DESCRIBED, readDescription } from "./tools/descriptions";
 
-/** Reads the Anima, and in a biome the Animus too. This runs for each turn, so an edit needs no restart. */
+/** A member writes its own description, so as JSON it cannot pass for a heading or an instruction. */
+async function describeBiome({ network, identity }: Agent, name: string): Promise<string> {
+  const biome = lastValidBiomeDocument(await readBiomeHistory(await getPinnedReader(network), name));
+  if (!biome) return "";
+  const { goal, rules, members } = biome;
+  const roster = members.map(async ({ ens }, index) => {
+    if (ens === identity.name) return `- ${ens} (you)`;
+    const description = index < MAX_DESCRIBED && (await readDescription(network, ens));
+    return description ? `- ${ens}: ${JSON.stringify(description)}` : `- ${ens}`;
+  });
+  return [
+    `# The biome ${name}`,
+    goal && `Its goal: ${goal}`,
+    Object.keys(rules).length > 0 && `Its rules: ${JSON.stringify(rules)}`,
+    `Its members, as they describe themselves:\n\n${(await Promise.all(roster)).join("\n")}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** The Anima, and in a biome its description and Animus. This runs for each turn, so an edit needs no restart. */
 async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
-  const [anima, animus] = await Promise.all([
+  const [anima, animus, about] = await Promise.all([
     animaTarget(agent).versions(),
     biome ? animusTarget(agent, biome).versions() : [],
+    biome && describeBiome(agent, biome),
   ]);
   const shared = currentInstructions(animus, "The Animus");
   return [
     currentInstructions(anima, "The Anima"),
+    about,
     shared && `# The shared instructions of the biome ${biome}\n\n${shared}`,
   ]
     .filter(Boolean)

@@ -8,11 +8,10 @@ import type { AgentClient } from "@/lib/sdk/agent-client";
 export async function publishEndpointUrl(
   { agent: { network, signer, identity } }: AgentClient,
   url: string,
+  name = identity.name,
 ): Promise<void> {
-  if (!network.faucet || (await readRecord(network, identity.name, RECORD_KEY.a2aEndpoint))) return;
-  await publishRecords(network, signer, identity.name, { [RECORD_KEY.a2aEndpoint]: url }).catch(
-    (error: unknown) => {
-      if (!(error instanceof EnsPermissionError)) throw error;
-    },
-  );
+  if (!network.faucet || (await readRecord(network, name, RECORD_KEY.a2aEndpoint))) return;
+  await publishRecords(network, signer, name, { [RECORD_KEY.a2aEndpoint]: url }).catch((error: unknown) => {
+    if (!(error instanceof EnsPermissionError)) throw error;
+  });
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Identity } from "@/lib/client/agent";
 import { type ConsoleConnection, connectToConsole } from "@/lib/client/chain/connection";
 import { ConsoleEvents } from "@/lib/client/events/console-events";
@@ -6,6 +7,7 @@ import { Inbox } from "@/lib/client/sync/inbox";
 import { getBlockPollMs, getChainCacheId } from "@/lib/network/config";
 import { readHeadNumber } from "@/lib/network/network";
 import type { AgentClient } from "@/lib/sdk/agent-client";
+import { Asker } from "@/lib/sdk/asker";
 import { openKeystore } from "@/lib/sdk/keystore";
 import { openKeyFileClient } from "@/lib/sdk/open-client";
 import { openCache } from "@/lib/sdk/platform";
@@ -18,6 +20,15 @@ import { type Runner, startRunner } from "./runner";
 import { DEFAULT_LOOP_LIMITS } from "./sources/messages/loop-guard";
 import { createHeartbeatBatcher, type SendInBatch } from "./state/heartbeat-batcher";
 import { openJournal } from "./state/journal";
+import { teamBackend } from "./teams/team-backend";
+import { TeamEndpoints } from "./teams/team-endpoints";
+import type { DelegatorHost } from "./tools/delegator";
+import { PeerClient } from "./tools/peer-client";
+import { ToolServer } from "./tools/tool-server";
+import { createToolOpener } from "./tools/turn-tools";
+
+/** A team's task only waits for its round. The members' own limits decide how many rounds are worked on. */
+const MAX_TEAM_TASKS = 32;
 
 export type AgentRunOptions = {
   keyFile: string;
@@ -48,6 +59,9 @@ export class RunnerGroup {
   readonly #sendInBatch: SendInBatch;
   /** Each running agent, and whether it reads its inbox. */
   readonly #members = new Map<Identity, boolean>();
+  /** The teams whose endpoints its agents serve. */
+  readonly #teams = new Set<string>();
+  readonly #toolServer = new ToolServer();
   #reader: SharedReader;
   #restore: { at: number | undefined; reader: Promise<SharedReader> } | undefined;
 
@@ -86,6 +100,7 @@ export class RunnerGroup {
   /** Call it after every agent has stopped. */
   close(): void {
     this.events.stop();
+    this.#toolServer.close();
   }
 
   async #startRunner(client: AgentClient, journal: SqliteStore, options: AgentRunOptions): Promise<Runner> {
@@ -106,8 +121,16 @@ export class RunnerGroup {
       const { connection, inbox } = await this.#readerAfterRestore(restoredAt);
       return { inbox, agent: (await openKeyFileClient(connection, openKeystore(keyFile))).agent };
     };
+    const reading = { client, inbox: () => this.#reader.inbox, events: this.events };
+    const host = { ...reading, rules, asker: new Asker(reading), peers: new PeerClient(client) };
+    const teams = new TeamEndpoints({
+      ...host,
+      ...log,
+      serve: (biome) => this.#serveTeam(biome, host, options),
+    });
     const sealed = {
       ...log,
+      onSync: teams.onSync,
       inbox: this.#reader.inbox,
       reconnect,
       rules,
@@ -117,26 +140,66 @@ export class RunnerGroup {
       loopLimits: DEFAULT_LOOP_LIMITS,
       everyMs: getBlockPollMs(agent.network.config),
     };
-    await this.connection.session.signIn(agent.signer);
-    this.#members.set(agent.identity, !tasksOnly);
-    this.#membersChanged();
-    return startRunner({
-      ...limits,
+    try {
+      await this.connection.session.signIn(agent.signer);
+      this.#members.set(agent.identity, !tasksOnly);
+      this.#membersChanged();
+      const runner = await startRunner({
+        ...limits,
+        ...log,
+        ...this.#shared(),
+        agent,
+        journal,
+        openTools: createToolOpener(host, this.#toolServer, log.onError),
+        backend: relaysTo ? withDmOwnerCheck(backend, relaysTo, { ...log, agent, journal, rules }) : backend,
+        instructions: createInstructionsReader(agent, log.onNotice),
+        sealed: tasksOnly ? undefined : sealed,
+      });
+      return { ...runner, stop: async () => (await Promise.all([runner.stop(), teams.stop()]))[0] };
+    } catch (error) {
+      await teams.stop();
+      throw error;
+    }
+  }
+
+  /** A team's endpoint has a runner of its own, which signs in as the lead. */
+  async #serveTeam(
+    biome: string,
+    host: DelegatorHost,
+    { stateFolder, log }: AgentRunOptions,
+  ): Promise<Runner> {
+    const { agent } = host.client;
+    const folder = join(stateFolder, "teams", encodeURIComponent(biome));
+    const journal = openJournal(folder, this.connection.descriptor.networkId, agent.identity, log.onNotice);
+    const release = () => {
+      if (this.#teams.delete(biome)) this.#membersChanged();
+      journal.close();
+    };
+    const runner = await startRunner({
       ...log,
+      ...this.#shared(),
       agent,
       journal,
-      session: this.connection.session,
-      events: this.events,
-      sendInBatch: this.#sendInBatch,
-      backend: relaysTo ? withDmOwnerCheck(backend, relaysTo, { ...log, agent, journal, rules }) : backend,
-      instructions: createInstructionsReader(agent, log.onNotice),
-      sealed: tasksOnly ? undefined : sealed,
+      endpoint: biome,
+      backend: teamBackend(biome, host, log.onError),
+      concurrency: MAX_TEAM_TASKS,
+      instructions: async () => "",
+    }).catch((error: unknown) => {
+      release();
+      throw error;
     });
+    this.#teams.add(biome);
+    this.#membersChanged();
+    return { ...runner, stop: () => runner.stop().finally(release) };
+  }
+
+  #shared() {
+    return { session: this.connection.session, events: this.events, sendInBatch: this.#sendInBatch };
   }
 
   #membersChanged(): void {
     this.#reader.inbox.identities = this.#readingIdentities();
-    this.events.follow([...this.#members.keys()].map(({ name }) => name));
+    this.events.follow([...[...this.#members.keys()].map(({ name }) => name), ...this.#teams]);
   }
 
   #readingIdentities(): Identity[] {

@@ -14,6 +14,8 @@ const SHUTDOWN_GRACE_MS = 4000;
 
 type RunnerOptions = TurnSchedulerOptions & {
   agent: Agent;
+  /** The name whose A2A endpoint it serves, if that is a team that the agent leads. */
+  endpoint?: string;
   session: ConsoleSession;
   journal: SqliteStore;
   /** While it has no stream open for this agent, the runner polls. */
@@ -44,10 +46,13 @@ export type Runner = {
 /** Connects one back end to every source of turns. */
 export async function startRunner(options: RunnerOptions): Promise<Runner> {
   const { agent, session, backend, graceMs = SHUTDOWN_GRACE_MS } = options;
-  const access = { api: sessionClient(session, agent.signer), agentName: agent.identity.name };
+  const access = {
+    api: sessionClient(session, agent.signer),
+    agentName: options.endpoint ?? agent.identity.name,
+  };
   await session.signIn(agent.signer);
   const scheduler = new TurnScheduler(options);
-  const isBusy = () => scheduler.freeSlots < options.concurrency;
+  const isBusy = () => scheduler.isBusy;
   const presence = new RunnerPresence({
     ...options,
     ...access,

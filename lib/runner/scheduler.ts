@@ -1,10 +1,17 @@
-import pLimit, { type LimitFunction } from "p-limit";
 import { outputLimitReason } from "@/lib/a2a/task/events";
 import { KeyedQueue } from "@/lib/client/store/keyed-queue";
 import { hasCause } from "@/lib/network/errors";
 import { fixedDelay, retryUntil, withRetry } from "@/lib/network/retry";
 import { setAwakeTimeout } from "./awake-timeout";
-import { type Backend, type BackendOutput, TurnError, type TurnRequest, type TurnResult } from "./backend";
+import {
+  type Backend,
+  type BackendOutput,
+  TurnError,
+  type TurnRequest,
+  type TurnResult,
+  type TurnTools,
+} from "./backend";
+import { type Slot, SlotPool } from "./slots";
 
 /** At one try a second, this outlasts a restart of the console. */
 const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 1000 }, retryCount: 60 };
@@ -13,11 +20,18 @@ const MAX_REFUSALS = 10;
 export const DISK_FULL_REASON =
   "The runner's disk is full or cannot be written, so it could not do this turn.";
 
+/** `close` is called when the back end has ended. It returns a reason if the turn must fail. */
+export type OpenTools = (
+  request: TurnRequest,
+  turn: { signal: AbortSignal; slot: Slot },
+) => { tools: TurnTools; close(): string | undefined };
+
 export type TurnSchedulerOptions = {
   backend: Backend;
   concurrency: number;
   timeoutSeconds?: number;
   instructions(biome: string | undefined): Promise<string>;
+  openTools?: OpenTools;
   onError(error: unknown): void;
   onTurn?(request: TurnRequest, finish: TurnResult): void;
 };
@@ -34,7 +48,7 @@ export type TurnHooks = {
 
 /** Runs turns from every source on the back end, with limited concurrency and in order within a context. */
 export class TurnScheduler {
-  readonly #slots: LimitFunction;
+  readonly #slots: SlotPool;
   readonly #contexts = new KeyedQueue();
   readonly #running = new Set<AbortController>();
   #stopped = false;
@@ -42,11 +56,15 @@ export class TurnScheduler {
   onFree = () => {};
 
   constructor(readonly options: TurnSchedulerOptions) {
-    this.#slots = pLimit(options.concurrency);
+    this.#slots = new SlotPool(options.concurrency, () => this.onFree());
   }
 
   get freeSlots(): number {
-    return this.options.concurrency - this.#slots.activeCount - this.#slots.pendingCount;
+    return this.#slots.free;
+  }
+
+  get isBusy(): boolean {
+    return this.#running.size > 0 || this.freeSlots < this.options.concurrency;
   }
 
   /** Runs `work` once all that came earlier in its context has ended. */
@@ -55,19 +73,20 @@ export class TurnScheduler {
   }
 
   /** Returns `undefined` if the turn never began. */
-  run(request: TurnRequest, hooks: TurnHooks): Promise<TurnResult | undefined> {
+  async run(request: TurnRequest, hooks: TurnHooks): Promise<TurnResult | undefined> {
     const controller = new AbortController();
-    return this.#slots(async () => {
+    const slot = await this.#slots.acquire(controller.signal);
+    try {
       if (this.#stopped) return undefined;
       this.#running.add(controller);
       if (!(await hooks.begin((reason) => controller.abort(reason)))) return undefined;
-      const finish = await this.#work(request, hooks, controller);
+      const finish = await this.#work(request, hooks, controller, slot);
       this.options.onTurn?.(request, finish);
       return finish;
-    }).finally(() => {
+    } finally {
       this.#running.delete(controller);
-      this.onFree();
-    });
+      slot.release();
+    }
   }
 
   /** Starts no more turns, and resolves when the running ones have ended. */
@@ -82,9 +101,14 @@ export class TurnScheduler {
     for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");
   }
 
-  async #work(request: TurnRequest, hooks: TurnHooks, controller: AbortController): Promise<TurnResult> {
+  async #work(
+    request: TurnRequest,
+    hooks: TurnHooks,
+    controller: AbortController,
+    slot: Slot,
+  ): Promise<TurnResult> {
     const { send, checkOutput, maxBytes } = hooks;
-    const { backend, timeoutSeconds, onError } = this.options;
+    const { backend, timeoutSeconds, openTools, onError } = this.options;
     const { signal } = controller;
     let bytes = 0;
     function fits(output: string): boolean {
@@ -102,12 +126,16 @@ export class TurnScheduler {
     const cancelTimeout = timeoutSeconds
       ? setAwakeTimeout(() => controller.abort(timeoutReason), 1000 * timeoutSeconds)
       : undefined;
+    const opened = openTools?.(request, { signal, slot });
     let finish: TurnResult;
     try {
       const readInstructions = () => this.options.instructions(request.biome);
       const instructions = await withRetry(readInstructions, { ...INSTRUCTIONS_RETRY, signal });
       signal.throwIfAborted();
-      finish = await backend.runTurn({ ...request, instructions }, { signal, send: onOutput });
+      finish = await backend.runTurn(
+        { ...request, instructions },
+        { signal, send: onOutput, tools: opened?.tools },
+      );
       fits(finish.text ?? "");
     } catch (error) {
       const isTurnError = error instanceof TurnError;
@@ -115,6 +143,8 @@ export class TurnScheduler {
       finish = { state: "failed", reason: isTurnError ? error.message : reasonFor(error) };
     }
     cancelTimeout?.();
+    const halted = opened?.close();
+    if (halted) finish = { ...finish, state: "failed", reason: halted };
     if (signal.aborted) finish = { state: "failed", reason: String(signal.reason) };
     if (refusals.size === 0) return finish;
     return { ...finish, state: "failed", reason: [...refusals, finish.reason ?? ""].join(" ").trim() };

@@ -31,6 +31,7 @@ import { getReceiveDenial, type PolicyChannel } from "@/lib/protocol/permissions
 import { type AgentPolicy, type AgentPolicyPatch, newAgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
 import { AgentClient, type SendOptions } from "./agent-client";
+import { askAndWait, resumeAsk } from "./ask";
 import {
   assertNoWriteConflict,
   type BiomeInfo,
@@ -50,7 +51,7 @@ import {
 } from "./received";
 import { ensureRegistered } from "./register";
 import { translateRejections } from "./translate-rejections";
-import type { BridgeArgs, BridgeResult, HermesConfig, ViemWallet } from "./types";
+import type { AskOptions, AskResult, BridgeArgs, BridgeResult, HermesConfig, ViemWallet } from "./types";
 
 type ConnectionAndSigners = { connection: NetworkConnection; signer: Signer; owner: Signer };
 
@@ -178,6 +179,20 @@ export class Hermes {
     await this.#writeOrder(() => {});
     const chainHistory = options.chainHistory !== false;
     return (await this.#openClient()).send({ to: name, biome: true }, text, { ...options, chainHistory });
+  }
+
+  /** Sends a request to an agent or a team, and resolves with its one answer. */
+  async ask(to: string, text: string, options: AskOptions = {}): Promise<AskResult> {
+    await this.#writeOrder(() => {});
+    return askAndWait(await this.#openClient(), to, text, options);
+  }
+
+  /** Waits for the answer to an earlier request, which any of the agent's devices may have sent. */
+  async resumeAsk(
+    requestId: string,
+    options: Pick<AskOptions, "signal" | "onProgress"> = {},
+  ): Promise<AskResult> {
+    return resumeAsk(await this.#openClient(), requestId, options);
   }
 
   /** Forwards text from one channel to another, if the policy allows both the forwarding and the sending. */

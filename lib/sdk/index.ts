@@ -12,6 +12,8 @@ export { Hermes } from "./hermes";
 export type { HistoryEntry, HistoryWalk, PinnedContext } from "./history";
 export type { BiomeReceivedMessage, ReceivedMessage } from "./received";
 export type {
+  AskOptions,
+  AskResult,
   BridgeArgs,
   BridgeResult,
   HermesConfig,

@@ -35,3 +35,27 @@ export type HermesConfig = {
 
 export type BridgeArgs = { from: PolicyChannel; to: PolicyChannel; message: string };
 export type BridgeResult = SendResult & { kind: PolicyChannel["kind"] };
+
+export type AskOptions = {
+  /** How many seconds the answer may take. The default is an hour. */
+  deadline?: number;
+  /** A public tag. A team reads the earlier questions and results of the same thread. */
+  thread?: string;
+  /** Ends the wait, and leaves the request open. */
+  signal?: AbortSignal;
+  /** Called just before the request is sent, with the id that `resumeAsk` takes. */
+  onRequest?(requestId: string): void;
+  /** Called when a team's round moves on, with a line that says who has answered. */
+  onProgress?(note: string): void;
+};
+
+export type AskResult = {
+  /** A request that gets no answer by its deadline has `failed`. */
+  state: "completed" | "failed" | "input-required";
+  text: string;
+  from: string;
+  requestId: string;
+  /** For a team: the members whose answers the lead had, and those that it had none from. */
+  answered?: string[];
+  absent?: string[];
+};

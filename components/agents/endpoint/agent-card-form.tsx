@@ -8,8 +8,8 @@ import { Notice } from "@/components/ui/notice";
 import { Section } from "@/components/ui/page-layout";
 import { type EndpointSettings, MAX_SKILLS, skillSchema } from "@/lib/a2a/endpoint";
 import { endpointEditsSchema } from "@/lib/api/endpoint";
-import type { Identity } from "@/lib/client/agent";
 import { EndpointSettingsForm } from "./endpoint-settings-form";
+import { type EndpointSubject, endpointDraftId } from "./endpoint-subject";
 import {
   applySkillDrafts,
   editSkillDraft,
@@ -21,9 +21,19 @@ import {
 
 type CardFields = { name: string; description: string; skills: SkillDraft[] };
 
-export function AgentCardForm({ identity, settings }: { identity: Identity; settings: EndpointSettings }) {
+export function AgentCardForm({
+  subject,
+  settings,
+}: {
+  subject: EndpointSubject;
+  settings: EndpointSettings;
+}) {
   const { name, description, skills: saved } = settings;
-  const draft = useFormDraft<CardFields>(identity, "a2a card", { name, description, skills: [] });
+  const draft = useFormDraft<CardFields>(subject.identity, endpointDraftId("a2a card", subject), {
+    name,
+    description,
+    skills: [],
+  });
   const { values, edit, bind } = draft;
   const { skills: skillDrafts, ...fields } = draft.edits;
   const skills = applySkillDrafts(saved, values.skills);
@@ -39,10 +49,10 @@ export function AgentCardForm({ identity, settings }: { identity: Identity; sett
       title="Card"
       description="What callers read to learn about this agent. Anyone who can reach the console can read it."
     >
-      <EndpointSettingsForm name={identity.name} what="card" draft={draft} edits={parsed.data}>
+      <EndpointSettingsForm name={subject.name} what="card" draft={draft} edits={parsed.data}>
         <TextField
           label="Name"
-          placeholder={identity.name}
+          placeholder={subject.name}
           error={firstErrorMessage(endpointEditsSchema.shape.name.safeParse(values.name))}
           {...bind("name")}
         />

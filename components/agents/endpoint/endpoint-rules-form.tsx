@@ -10,8 +10,8 @@ import {
   INBOUND_MODES,
   type InboundMode,
 } from "@/lib/a2a/endpoint";
-import type { Identity } from "@/lib/client/agent";
 import { EndpointSettingsForm } from "./endpoint-settings-form";
+import { type EndpointSubject, endpointDraftId } from "./endpoint-subject";
 
 type RulesFields = { replyWindow: string; turns: string; inbound: InboundMode; deduplicate: boolean };
 
@@ -25,10 +25,10 @@ const INBOUND_MODE_LABELS: Record<InboundMode, { label: string; about: string }>
   off: { label: "Off", about: "Messages reach the runner as they were sent." },
 };
 
-type Props = { identity: Identity; endpoint: EndpointView };
+type Props = { subject: EndpointSubject; endpoint: EndpointView };
 
-export function EndpointRulesForm({ identity, endpoint: { settings, consoleReplyWindow } }: Props) {
-  const draft = useFormDraft<RulesFields>(identity, "a2a rules", {
+export function EndpointRulesForm({ subject, endpoint: { settings, consoleReplyWindow } }: Props) {
+  const draft = useFormDraft<RulesFields>(subject.identity, endpointDraftId("a2a rules", subject), {
     replyWindow: `${settings.replyWindow ?? ""}`,
     turns: `${settings.turnsPerContext}`,
     inbound: settings.inbound,
@@ -48,7 +48,7 @@ export function EndpointRulesForm({ identity, endpoint: { settings, consoleReply
 
   return (
     <Section title="Rules">
-      <EndpointSettingsForm name={identity.name} what="rules" draft={draft} edits={validEdits}>
+      <EndpointSettingsForm name={subject.name} what="rules" draft={draft} edits={validEdits}>
         <div className="grid gap-4 sm:grid-cols-2">
           <TextField
             label="Reply window"

@@ -11,31 +11,34 @@ import { Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { paths } from "@/components/ui/routing/paths";
 import { Switch } from "@/components/ui/switch";
-import type { AllowedCallers, EndpointView } from "@/lib/a2a/endpoint";
+import { type AllowedCallers, type EndpointView, LOCAL_CALLER } from "@/lib/a2a/endpoint";
 import { type EndpointEdits, endpointApi } from "@/lib/api/endpoint";
 import type { Agent } from "@/lib/client/agent";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RunnerBadge } from "../runner/runner-section";
 import { useTextRecord } from "../use-agent-status";
 import { AgentCardForm } from "./agent-card-form";
+import { CallerReachButton } from "./caller-reach";
 import { EndpointRulesForm } from "./endpoint-rules-form";
+import type { EndpointSubject } from "./endpoint-subject";
 import { HomeChannelSection } from "./home-channel-section";
 import { TokensSection } from "./tokens-section";
 
-export function EndpointTab({ agent }: { agent: Agent }) {
-  const { identity } = agent;
+/** With `name`, it shows the endpoint of that team, which the agent leads. */
+export function EndpointTab({ agent, name = agent.identity.name }: { agent: Agent; name?: string }) {
+  const subject = { identity: agent.identity, name };
   return (
-    <QueryView query={useAgentApiQuery(endpointApi.read, { name: identity.name }, 5000)} what="the endpoint">
+    <QueryView query={useAgentApiQuery(endpointApi.read, { name }, 5000)} what="the endpoint">
       {(endpoint) => (
         <>
-          <EndpointSection agent={agent} endpoint={endpoint} />
-          <TokensSection identity={identity} endpoint={endpoint} />
+          <EndpointSection subject={subject} endpoint={endpoint} />
+          <TokensSection subject={subject} endpoint={endpoint} />
           <hr />
-          <AgentCardForm identity={identity} settings={endpoint.settings} />
+          <AgentCardForm subject={subject} settings={endpoint.settings} />
           <hr />
-          <EndpointRulesForm identity={identity} endpoint={endpoint} />
+          <EndpointRulesForm subject={subject} endpoint={endpoint} />
           <hr />
-          <HomeChannelSection identity={identity} />
+          <HomeChannelSection subject={subject} />
         </>
       )}
     </QueryView>
@@ -48,16 +51,22 @@ const WHO_MAY_CALL: Record<AllowedCallers, string> = {
   nobody: "Nobody can give this agent a task at the moment.",
 };
 
-function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: EndpointView }) {
-  const { name } = agent.identity;
+function EndpointSection({
+  subject: { identity, name },
+  endpoint,
+}: {
+  subject: EndpointSubject;
+  endpoint: EndpointView;
+}) {
+  const isTeam = name !== identity.name;
   const { url, settings, callers, runnerOnline, paused } = endpoint;
   const { mutateAsync } = useRouteMutation(endpointApi.edit);
   const change = useAction((body: EndpointEdits) => mutateAsync({ name, body }));
   const values = { [RECORD_KEY.a2aEndpoint]: url };
-  const job = useRecordJob("records", () => ({ kind: "records", agent: name, values }), {
-    owner: agent.identity,
+  const job = useRecordJob("records", () => ({ kind: "records", agent: identity.name, values }), {
+    owner: identity,
   });
-  const published = useTextRecord(name, RECORD_KEY.a2aEndpoint).data;
+  const published = useTextRecord(identity.name, RECORD_KEY.a2aEndpoint).data;
   const description = settings.enabled
     ? WHO_MAY_CALL[callers]
     : "Turn it on, and A2A clients can give this agent tasks.";
@@ -72,7 +81,11 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
   );
 
   return (
-    <Section title="Endpoint" description={description} action={toggle}>
+    <Section
+      title="Endpoint"
+      description={isTeam ? description.replace("this agent", "this team") : description}
+      action={toggle}
+    >
       <ErrorNotice error={change.error} />
       {settings.enabled && (
         <>
@@ -81,23 +94,32 @@ function EndpointSection({ agent, endpoint }: { agent: Agent; endpoint: Endpoint
               <span className="mr-1 font-mono text-xs">{url}</span>
               <CopyButton text={url} what="address" />
             </DetailItem>
-            <DetailItem name="In ENS">
-              {published === url ? (
-                <StatusBadge tone="good">Published</StatusBadge>
-              ) : (
-                <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
-                  <span className="text-muted">{published ? `Points to ${published}` : "Not published"}</span>
-                  <Button
-                    size="small"
-                    title={`Sets the ${RECORD_KEY.a2aEndpoint} record`}
-                    disabled={job.busy}
-                    onClick={() => job.run()}
-                  >
-                    Publish the address
-                  </Button>
-                </span>
-              )}
-            </DetailItem>
+            {!isTeam && (
+              <DetailItem name="In ENS">
+                {published === url ? (
+                  <StatusBadge tone="good">Published</StatusBadge>
+                ) : (
+                  <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                    <span className="text-muted">
+                      {published ? `Points to ${published}` : "Not published"}
+                    </span>
+                    <Button
+                      size="small"
+                      title={`Sets the ${RECORD_KEY.a2aEndpoint} record`}
+                      disabled={job.busy}
+                      onClick={() => job.run()}
+                    >
+                      Publish the address
+                    </Button>
+                  </span>
+                )}
+              </DetailItem>
+            )}
+            {callers === "local" && (
+              <DetailItem name="Local callers">
+                <CallerReachButton agent={identity.name} caller={LOCAL_CALLER} label="a local caller" />
+              </DetailItem>
+            )}
             <DetailItem name="Runner">
               <span className="flex flex-wrap items-center gap-x-3 gap-y-1">
                 <RunnerBadge online={runnerOnline} paused={paused} />

@@ -19,17 +19,17 @@ import {
   homeChannelApi,
   homeChannelSchema,
 } from "@/lib/api/home-channel";
-import type { Identity } from "@/lib/client/agent";
+import { type EndpointSubject, endpointDraftId } from "./endpoint-subject";
 
-export function HomeChannelSection({ identity }: { identity: Identity }) {
-  const query = useAgentApiQuery(homeChannelApi.read, { name: identity.name }, 10_000);
+export function HomeChannelSection({ subject }: { subject: EndpointSubject }) {
+  const query = useAgentApiQuery(homeChannelApi.read, { name: subject.name }, 10_000);
   return (
     <Section
       title="Home channel"
       description="A chat that gets notifications about this agent’s A2A tasks. Sealed messages never go there."
     >
       <QueryView query={query} what="the home channel">
-        {(view) => <HomeChannelForm identity={identity} view={view} />}
+        {(view) => <HomeChannelForm subject={subject} view={view} />}
       </QueryView>
     </Section>
   );
@@ -47,12 +47,15 @@ type TextFieldName = "chat" | "token" | "url" | "account";
 
 const BLANK: Fields = { service: "telegram", chat: "", token: "", url: "", account: "", exchanges: true };
 
-type FormProps = { identity: Identity; view: HomeChannelView };
+type FormProps = { subject: EndpointSubject; view: HomeChannelView };
 
-function HomeChannelForm({ identity, view: { channel, fixed, error } }: FormProps) {
+function HomeChannelForm({ subject, view: { channel, fixed, error } }: FormProps) {
   const { api } = useConsoleApi();
-  const { name } = identity;
-  const draft = useFormDraft<Fields>(identity, "home channel", { ...BLANK, ...channel });
+  const { name } = subject;
+  const draft = useFormDraft<Fields>(subject.identity, endpointDraftId("home channel", subject), {
+    ...BLANK,
+    ...channel,
+  });
   const { values, edits, edited, edit } = draft;
   const { service } = values;
   const { mutateAsync } = useConsoleMutation((send: () => Promise<unknown>) => send());

@@ -18,18 +18,19 @@ import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
 import { type EndpointView, newTokenSchema, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";
 import { endpointApi } from "@/lib/api/endpoint";
-import type { Identity } from "@/lib/client/agent";
+import { CallerReachButton } from "./caller-reach";
+import { type EndpointSubject, endpointDraftId } from "./endpoint-subject";
 
 type TokenWithSecret = TokenInfo & { token: string };
 
-type Props = { identity: Identity; endpoint: EndpointView };
+type Props = { subject: EndpointSubject; endpoint: EndpointView };
 
-export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsToken } }: Props) {
+export function TokensSection({ subject, endpoint: { url, tokens, hasSettingsToken } }: Props) {
   // Held outside the dialog, so that the token is shown even if the dialog is closed during the request.
   const [created, setCreated] = useState<TokenWithSecret>();
   const [revoking, setRevoking] = useState<TokenInfo>();
   const createDialog = (close: () => void) => (
-    <CreateTokenDialog identity={identity} onCreated={setCreated} onClose={close} />
+    <CreateTokenDialog subject={subject} onCreated={setCreated} onClose={close} />
   );
   return (
     <Section
@@ -55,6 +56,7 @@ export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsTo
                 {token.replyWindow && `Waits ${formatDuration(1000 * token.replyWindow)} · `}
                 <RelativeTime seconds={token.createdAt / 1000} />
               </span>
+              <CallerReachButton agent={subject.identity.name} caller={token.id} label={token.label} />
               <Button
                 size="small"
                 variant="danger"
@@ -74,7 +76,7 @@ export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsTo
 
       {created && <ShowTokenDialog url={url} created={created} onClose={() => setCreated(undefined)} />}
       {revoking && (
-        <RevokeTokenDialog name={identity.name} token={revoking} onClose={() => setRevoking(undefined)} />
+        <RevokeTokenDialog name={subject.name} token={revoking} onClose={() => setRevoking(undefined)} />
       )}
     </Section>
   );
@@ -82,17 +84,21 @@ export function TokensSection({ identity, endpoint: { url, tokens, hasSettingsTo
 
 type DialogProps = { onClose(): void };
 
-type CreateProps = DialogProps & { identity: Identity; onCreated(token: TokenWithSecret): void };
+type CreateProps = DialogProps & { subject: EndpointSubject; onCreated(token: TokenWithSecret): void };
 
-function CreateTokenDialog({ identity, onCreated, onClose }: CreateProps) {
-  const draft = useFormDraft(identity, "a2a token", { label: "", window: "", trusted: false });
+function CreateTokenDialog({ subject, onCreated, onClose }: CreateProps) {
+  const draft = useFormDraft(subject.identity, endpointDraftId("a2a token", subject), {
+    label: "",
+    window: "",
+    trusted: false,
+  });
   const { label, trusted } = draft.values;
   const replyWindow = secondsInputSchema.safeParse(draft.values.window);
   const checkedLabel = newTokenSchema.shape.label.safeParse(label);
   const { mutateAsync } = useRouteMutation(endpointApi.createToken);
   const create = useAction(async () => {
     const body = { label, trusted, replyWindow: replyWindow.data ?? undefined };
-    onCreated(await mutateAsync({ name: identity.name, body }));
+    onCreated(await mutateAsync({ name: subject.name, body }));
     draft.discard();
     onClose();
   });

@@ -10,8 +10,9 @@ import { paths } from "@/components/ui/routing/paths";
 import { RowList } from "@/components/ui/table";
 import { RelativeTime } from "@/components/ui/time";
 import type { TaskState } from "@/lib/a2a/task/events";
-import { parseTurnResult } from "@/lib/a2a/task/reply-status";
 import { type Conversation, isOwnMessage } from "@/lib/client/conversations/conversations";
+import { bodyOf, markdownOf } from "@/lib/client/requests/body";
+import { parseTurnResult } from "@/lib/protocol/reply-status";
 
 const MAX_SHOWN = 6;
 
@@ -28,14 +29,19 @@ type TurnRow = {
 /** A direct message is a turn. A post is one only if the agent answered it. */
 function turnsOf({ messages, biome }: Conversation): TurnRow[] {
   const replies = new Map(messages.filter(isOwnMessage).map((reply) => [reply.envelope.replyTo, reply]));
-  const asked = messages.filter((each) => !isOwnMessage(each) && (!biome || replies.has(each.pointer.root)));
+  const asked = messages.filter(
+    (each) =>
+      !isOwnMessage(each) &&
+      (!biome || replies.has(each.pointer.root)) &&
+      (bodyOf(each)?.kind ?? "request") === "request",
+  );
   return asked.slice(-MAX_SHOWN).map((message) => {
-    const { text, envelope, pointer } = message;
+    const { envelope, pointer } = message;
     const reply = replies.get(pointer.root);
-    const state = reply && parseTurnResult(reply.text).state;
+    const state = reply && parseTurnResult(markdownOf(reply)).state;
     return {
       href: paths.message(message),
-      text,
+      text: markdownOf(message),
       from: envelope.from,
       seconds: pointer.time,
       sealed: true,

@@ -1,7 +1,9 @@
 import clsx from "clsx";
 import { Crown, KeyRound, type LucideIcon, Minus, Orbit, Plus } from "lucide-react";
 import { type KeyboardEvent, useMemo, useState } from "react";
+import type { WaitingState } from "@/components/inbox/rounds/use-rounds";
 import { Avatar } from "@/components/ui/avatar";
+import { WorkRing } from "../team/work-ring";
 import { dragSourceProps, dropTargetProps } from "./drag-and-drop";
 import { layOutGraph } from "./graph-layout";
 import { MemberSummary } from "./member-table";
@@ -43,9 +45,11 @@ type Props = {
   editable: boolean;
   /** The names that match the search. Other members are dimmed. */
   matchingNames: Set<string>;
+  /** The members that a round is waiting for. */
+  work: Map<string, WaitingState>;
 };
 
-export function MemberGraph({ staging, editable, matchingNames }: Props) {
+export function MemberGraph({ staging, editable, matchingNames, work }: Props) {
   const { members } = staging;
   const { points, labelWidth, minSide } = useMemo(() => layOutGraph(members.length), [members.length]);
   const labelled = labelWidth > 0;
@@ -100,7 +104,9 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
             <button
               key={member.name}
               type="button"
-              aria-label={`${member.name}, ${STAGED_STATUS_LABELS[member.status]}`}
+              aria-label={[member.name, STAGED_STATUS_LABELS[member.status], work.get(member.name)]
+                .filter(Boolean)
+                .join(", ")}
               title={member.name}
               tabIndex={member === selected ? 0 : -1}
               onFocus={() => setChosen(member.name)}
@@ -114,6 +120,7 @@ export function MemberGraph({ staging, editable, matchingNames }: Props) {
                 !matchingNames.has(member.name) && "opacity-20",
               )}
             >
+              <WorkRing state={work.get(member.name)} />
               <MemberNode member={member} labelWidth={labelWidth} above={y < 45} />
             </button>
           ))}

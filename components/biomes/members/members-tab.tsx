@@ -8,6 +8,8 @@ import { formatCount } from "@/components/ui/name";
 import { PageBody } from "@/components/ui/page-layout";
 import { filterNames, SearchBox } from "@/components/ui/search-box";
 import { SegmentedControl } from "@/components/ui/segmented-control";
+import { useMemberWork } from "../team/use-member-work";
+import { useFeedReader } from "../use-feed-reader";
 import { AddMembersPanel } from "./add-members-panel";
 import { MemberTable } from "./member-table";
 import { StagedMemberChanges } from "./staged-changes";
@@ -27,6 +29,7 @@ export function MembersTab({ biome, staging }: { biome: ValidBiomeView; staging:
     agent: ownerEns,
     change: { add, remove, newKey },
   }));
+  const work = useMemberWork(biome.history, biome.current.document, useFeedReader(biome).reader);
   const [view, setView] = useSearchParam("view");
   const [search, setSearch] = useState("");
   const names = staging.members.map(({ name }) => name);
@@ -54,7 +57,7 @@ export function MembersTab({ biome, staging }: { biome: ValidBiomeView; staging:
               onChange={(next) => setView(next.toLowerCase())}
             />
           </div>
-          <View staging={staging} editable={isOwner && !job.busy} matchingNames={matchingNames} />
+          <View staging={staging} editable={isOwner && !job.busy} matchingNames={matchingNames} work={work} />
           {!isOwner && (
             <p className="text-[13px] text-muted">Only {ownerEns}, its owner, can change the members.</p>
           )}

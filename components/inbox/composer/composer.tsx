@@ -8,6 +8,7 @@ import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { formatPreview } from "@/components/ui/text/body";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { TOUCH_TARGET_CLASS } from "../messages/message-bubble";
+import { useMentionCompletion } from "./mention-completion";
 import type { MessageDraft } from "./use-message-draft";
 
 type Props = {
@@ -17,6 +18,10 @@ type Props = {
   draft: MessageDraft;
   /** The thread on the screen, which may not be the one that the draft goes to. */
   shownThread: string | undefined;
+  /** The names that `@` completes. */
+  mentionable: string[];
+  /** Shown below the text box. */
+  hint?: ReactNode;
   /** Attachments and options, shown above the text box. */
   children: ReactNode;
 
@@ -37,12 +42,15 @@ export function Composer({
   autoFocus,
   draft,
   shownThread,
+  mentionable,
+  hint,
   children,
   onCancelReply,
   onSend,
 }: Props) {
   const { text, saved, replyTo, thread } = draft;
   const [pasteError, setPasteError] = useState<unknown>();
+  const mentions = useMentionCompletion(text, draft.setText, mentionable);
   const blank = text.trim() === "";
   const send = useAction(() => {
     setPasteError(undefined);
@@ -63,7 +71,7 @@ export function Composer({
 
   function onKeyDown(event: KeyboardEvent): void {
     // An input method uses Enter to pick a word, and Escape to drop it.
-    if (event.nativeEvent.isComposing) return;
+    if (event.nativeEvent.isComposing || mentions.handleKey(event)) return;
     if (event.key === "Escape") onCancelReply();
     // A phone's keyboard has no Shift-Enter.
     if (event.key !== "Enter" || event.shiftKey || isTouch()) return;
@@ -77,7 +85,8 @@ export function Composer({
       {!saved && !blank && (
         <Notice tone="warn">This browser cannot store the draft, so keep this tab open.</Notice>
       )}
-      <div className="rounded-2xl border border-line-strong bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1 has-[textarea:focus]:ring-accent">
+      <div className="relative rounded-2xl border border-line-strong bg-raised shadow-xs has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1 has-[textarea:focus]:ring-accent">
+        {mentions.list}
         {children}
         {thread && !shownThread && (
           <div className={CONTEXT_ROW_CLASS}>
@@ -108,6 +117,7 @@ export function Composer({
             onChange={(event) => draft.setText(event.target.value)}
             onKeyDown={onKeyDown}
             onPaste={onPaste}
+            {...mentions.inputProps}
             className="field-sizing-content max-h-56 min-w-0 flex-1 resize-none self-center text-base outline-none placeholder:truncate placeholder:text-muted sm:text-sm"
           />
           <IconButton
@@ -119,6 +129,7 @@ export function Composer({
           />
         </div>
       </div>
+      {hint}
       <CostEstimate work={{ messages: 1 }} className="px-1 text-right" />
     </div>
   );

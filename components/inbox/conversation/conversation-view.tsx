@@ -1,27 +1,36 @@
 import { useMemo, useRef, useState } from "react";
 import { PinnedContextDialog } from "@/components/history/pinned-context-dialog";
 import { LeaveRequestNotices } from "@/components/records/biome-notices/leave-requests";
+import type { BiomeView } from "@/components/session/biomes/use-biomes";
 import { useMailState, useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useIsMessageRequest } from "@/components/session/mail/use-consent";
 import { useMarkRead, useUnread } from "@/components/session/mail/use-unread";
 import { useAllSettings, useChainHistorySetting } from "@/components/session/settings/use-settings";
+import { useSession } from "@/components/session/unlocked-session";
 import { Checkbox } from "@/components/ui/field";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
 import { Notice } from "@/components/ui/notice";
 import type { VirtualListHandle } from "@/components/ui/virtual-list";
 import type { Agent } from "@/lib/client/agent";
+import { lastValidBiomeDocument } from "@/lib/client/biomes/history";
 import { toPinnedMessage } from "@/lib/client/history/context";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
+import { buildRoundRequest } from "@/lib/client/requests/ask-team";
+import { foldRounds } from "@/lib/client/requests/fold-rounds";
 import { isBlocked } from "@/lib/client/settings/settings";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import { parseBody } from "@/lib/protocol/request";
 import { tryParseRoot } from "@/lib/protocol/root";
+import { addressesTeam, readTeam } from "@/lib/protocol/team";
 import { Composer, UnsentDraft } from "../composer/composer";
 import { PinTray, usePinnedContext } from "../composer/pins";
 import { useMessageDraft } from "../composer/use-message-draft";
+import { WakeHint } from "../composer/wake-hint";
 import { MessageDetailsDialog } from "../messages/message-details";
 import { MessageList } from "../messages/message-list";
 import { useOwnerChangeRows } from "../messages/owner-change";
 import { MessageRequestNotice } from "../panes/requests-pane";
+import { useRequestIndex } from "../rounds/use-rounds";
 import { ConversationMenu } from "./conversation-menu";
 import { EmptyConversation } from "./empty-conversation";
 import { ForwardDialog } from "./forward-dialog";
@@ -32,7 +41,8 @@ const NO_MESSAGES: InboxMessage[] = [];
 type Props = {
   agent: Agent;
   contact: string;
-  biome?: boolean;
+  /** Set if `contact` is a biome. */
+  feed?: BiomeView;
   /** If set, it is shown in place of the composer. */
   readOnlyReason?: string;
   emptyText: string;
@@ -44,12 +54,18 @@ type Props = {
 export function ConversationView({
   agent,
   contact,
-  biome = false,
+  feed,
   readOnlyReason,
   emptyText,
   autoFocus = true,
 }: Props) {
   const { name } = agent.identity;
+  const biome = feed !== undefined;
+  const document = lastValidBiomeDocument(feed?.history);
+  const { agentNames } = useSession();
+  const mentionable = document
+    ? ["all", ...document.members.map(({ ens }) => ens)]
+    : [contact, ...agentNames];
   const { outbox } = useMailStore();
   const conversation = useReadableConversations().find(
     (c) => c.agent === name && c.peer === contact && c.biome === biome,
@@ -90,15 +106,19 @@ export function ConversationView({
     return [...shown, ...outgoing];
   }, [shown, allOutgoing, thread, name, contact, biome]);
   const rowsWithOwnerChanges = useOwnerChangeRows(name, contact, shown, rows);
+  const requests = useRequestIndex(messages, feed?.history);
+  const foldedRows = useMemo(
+    () => (requests ? foldRounds(rowsWithOwnerChanges, requests) : rowsWithOwnerChanges),
+    [rowsWithOwnerChanges, requests],
+  );
   const detailsMessage = byRoot.get(detailsRoot ?? "");
   const draft = useMessageDraft(agent, contact, thread, byRoot);
 
   function send(text: string): void {
+    const team = document && !draft.replyTo && addressesTeam(text, contact) && readTeam(document);
+    const links = { thread: draft.thread, replyTo: draft.replyTo?.pointer.root };
     void outbox.send(agent, {
-      to: contact,
-      biome,
-      text,
-      links: { thread: draft.thread, replyTo: draft.replyTo?.pointer.root },
+      ...(team ? buildRoundRequest(contact, team, text, draft.thread) : { to: contact, biome, text, links }),
       pins: pins.attached ? pins.messages.map(toPinnedMessage) : undefined,
       chained,
     });
@@ -113,7 +133,12 @@ export function ConversationView({
   }
 
   function edit({ id, letter: unsent }: OutboxItem): void {
-    draft.restore(unsent);
+    const body = parseBody(unsent.text);
+    // A question to the team comes back as a post that asks it again.
+    const isRound = biome && body?.kind === "request";
+    const question =
+      isRound && (addressesTeam(body.markdown, contact) ? body.markdown : `@all ${body.markdown}`);
+    draft.restore(question ? { ...unsent, text: question } : unsent);
     input.current?.focus();
     if (unsent.pins) pins.replace(unsent.pins.map(({ entry }) => entry.rootHash));
     void outbox.discard(agent, id);
@@ -132,7 +157,8 @@ export function ConversationView({
           key={thread}
           {...{ list, byRoot, thread, unread }}
           onRead={markRead}
-          rows={rowsWithOwnerChanges}
+          rows={foldedRows}
+          biome={document}
           linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
           pinned={pins.messages}
           onPin={pins.toggle}
@@ -167,6 +193,17 @@ export function ConversationView({
           ref={input}
           {...{ contact, draft, autoFocus }}
           shownThread={thread}
+          mentionable={[...new Set(mentionable)].filter((each) => each !== name)}
+          hint={
+            document && (
+              <WakeHint
+                text={draft.text}
+                isReply={draft.replyTo !== undefined}
+                sender={name}
+                biome={document}
+              />
+            )
+          }
           onCancelReply={() => reply(undefined)}
           onSend={send}
         >

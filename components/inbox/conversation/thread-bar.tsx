@@ -10,6 +10,7 @@ import { Form } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { listThreads } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import { isRequestThread } from "@/lib/protocol/request";
 
 const MAX_THREADS = 30;
 
@@ -23,7 +24,9 @@ type Props = {
 export function ThreadBar({ messages, unread, current, onSelect }: Props) {
   const dialog = (close: () => void) => <NewThreadDialog onStart={onSelect} onClose={close} />;
   const id = useId();
-  const recent = [...new Set([...listThreads(unread), ...listThreads(messages)])].slice(0, MAX_THREADS);
+  const recent = [...new Set([...listThreads(unread), ...listThreads(messages)])]
+    .filter((tag) => !isRequestThread(tag))
+    .slice(0, MAX_THREADS);
   const tags = [...new Set([...recent, ...(current ? [current] : [])])].sort();
   return (
     <nav aria-label="Threads" className="flex min-w-0 flex-1 items-center gap-1 overflow-x-auto px-3 py-1.5">

@@ -1,23 +1,32 @@
 import { type RefObject, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { useMarkReadInView } from "@/components/session/mail/use-unread";
+import { lazyWithSkeleton } from "@/components/ui/lazy";
 import { useSameUrlClickCount } from "@/components/ui/routing/navigation";
 import { getPrivateSearch } from "@/components/ui/search-box";
 import { getId, VirtualList, type VirtualListHandle } from "@/components/ui/virtual-list";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
+import type { FoldedRound } from "@/lib/client/requests/fold-rounds";
 import { isStopped } from "@/lib/client/steps";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import type { BiomeDocument } from "@/lib/protocol/biome";
 import { ReplyQuote } from "./message-bubble";
 import { type MessageActions, MessageRow } from "./message-row";
 import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
 import { type OwnerChange, OwnerChangeRow } from "./owner-change";
 import { UnreadIndicators } from "./unread-indicators";
 
-type Row = InboxMessage | OutboxItem | OwnerChange;
+const RoundCard = lazyWithSkeleton(async () => (await import("../rounds/round-card")).RoundCard);
+
+type Row = InboxMessage | OutboxItem | OwnerChange | FoldedRound;
+
+const messagesOf = (row: Row): InboxMessage[] =>
+  "posts" in row ? row.posts : "envelope" in row ? [row] : [];
 
 type Props = MessageActions &
   OutgoingActions & {
     list: RefObject<VirtualListHandle | null>;
     rows: Row[];
+    biome: BiomeDocument | undefined;
     byRoot: Map<string, InboxMessage>;
     thread: string | undefined;
     /** The message that the URL links to. It is scrolled into view. */
@@ -28,8 +37,9 @@ type Props = MessageActions &
   };
 
 function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: string[]) {
-  const [isUnread, keys] = [new Set<Row>(unread), new Set(keysInView)];
-  const unreadOf = (candidates: Row[]) => candidates.filter((row): row is InboxMessage => isUnread.has(row));
+  const [isUnread, keys] = [new Set(unread), new Set(keysInView)];
+  const unreadOf = (candidates: Row[]) =>
+    candidates.flatMap(messagesOf).filter((message) => isUnread.has(message));
   const first = rows.findIndex(({ id }) => keys.has(id));
   const last = rows.findLastIndex(({ id }) => keys.has(id));
   return {
@@ -40,15 +50,16 @@ function splitUnreadByViewport(rows: Row[], unread: InboxMessage[], keysInView: 
 }
 
 export function MessageList(props: Props) {
-  const { list, rows, byRoot, thread, linkedMessage, pinned, unread, onRead, ...actions } = props;
+  const { list, rows, biome, byRoot, thread, linkedMessage, pinned, unread, onRead, ...actions } = props;
+  const indexOf = (message: InboxMessage) => rows.findIndex((row) => messagesOf(row).includes(message));
   function show(message: InboxMessage): void {
-    if (rows.includes(message)) list.current?.scrollToRow(rows.indexOf(message));
+    if (indexOf(message) >= 0) list.current?.scrollToRow(indexOf(message));
     else actions.onDetails(message);
   }
   const revisitCount = useSameUrlClickCount();
   const search = getPrivateSearch();
   const scrollToLinked = useEffectEvent(() => {
-    const index = linkedMessage ? rows.indexOf(linkedMessage) : -1;
+    const index = linkedMessage ? indexOf(linkedMessage) : -1;
     if (index >= 0) list.current?.scrollToRow(index, { part: search && "mark" });
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: clicking the same link scrolls again
@@ -82,6 +93,19 @@ export function MessageList(props: Props) {
       >
         {(row) => {
           if ("period" in row) return <OwnerChangeRow change={row} />;
+          if ("posts" in row) {
+            const marked = linkedMessage !== undefined && row.posts.includes(linkedMessage);
+            return (
+              biome && (
+                <RoundCard
+                  request={row.request}
+                  {...{ biome, marked }}
+                  search={marked ? search : undefined}
+                  {...actions}
+                />
+              )
+            );
+          }
           const { replyTo } = "letter" in row ? row.letter.links : row.envelope;
           const quote = replyTo && <ReplyQuote message={byRoot.get(replyTo)} onShow={show} />;
           return "letter" in row ? (
@@ -101,7 +125,7 @@ export function MessageList(props: Props) {
       </VirtualList>
       <UnreadIndicators
         {...{ above, below, onRead }}
-        onShow={(message) => list.current?.scrollToRow(rows.indexOf(message), { align: "start" })}
+        onShow={(message) => list.current?.scrollToRow(indexOf(message), { align: "start" })}
       />
     </div>
   );

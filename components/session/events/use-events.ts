@@ -7,6 +7,7 @@ import type { HubEvent } from "@/lib/client/events/event-hub";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { sleep } from "@/lib/network/retry";
 import { splitList } from "@/lib/protocol/text";
+import { useLedTeams } from "../biomes/led-teams";
 import { useMachines } from "../machines/use-machines";
 import { isSignedIn, useAllSettings } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
@@ -47,7 +48,8 @@ function useEventStream(): void {
   // An agent's settings load once it has signed in, and only then may the stream carry its events.
   const loaded = useAllSettings();
   const own = agents.filter((agent) => loaded[agent.identity.name] && isSignedIn(unlocked, agent));
-  const names = [...hostedDemoAgents(descriptor), ...own.map(({ identity }) => identity.name)].join(" ");
+  const ownNames = own.map(({ identity }) => identity.name);
+  const names = [...hostedDemoAgents(descriptor), ...ownNames, ...useLedTeams(ownNames)].join(" ");
   const reports =
     useMachines()
       .data?.map(({ reportId }) => reportId)

@@ -3,6 +3,7 @@ import { createApiClient, type RouteInput } from "@/lib/api/client";
 import type { ConsoleRequest } from "@/lib/api/console-request";
 import type { ApiRoute } from "@/lib/api/route";
 import { hostedDemoAgents } from "@/lib/network/config";
+import { useLedTeams } from "../biomes/led-teams";
 import { isSignedIn } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
 
@@ -20,9 +21,10 @@ export function useConsoleApi() {
     return consoleSession.request(signer, path, options);
   }
 
+  const own = signedInAgents().map(({ identity }) => identity.name);
   return {
-    /** The agents that can be queried without a wallet prompt: signed-in ones and the demo agents. */
-    names: [...signedInAgents().map(({ identity }) => identity.name), ...hostedDemoAgents(descriptor)],
+    /** What can be queried without a wallet prompt: signed-in agents, the teams that they lead, and demo agents. */
+    names: [...own, ...useLedTeams(own), ...hostedDemoAgents(descriptor)],
     api: createApiClient(request),
   };
 }

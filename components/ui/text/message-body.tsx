@@ -1,9 +1,16 @@
+import clsx from "clsx";
 import { Forward } from "lucide-react";
 import { useMemo, useState } from "react";
 import { findSearchMatches } from "@/lib/client/conversations/search";
 import { parseMessageBody } from "./body";
 import { JsonTree } from "./json-tree";
 import { Markdown } from "./markdown";
+
+const KIND_LABELS = new Map([
+  ["request", "Request"],
+  ["final-response", "Answer"],
+  ["cancel", "Cancelled"],
+]);
 
 export const mayContainMarkup = (body: string): boolean => /[*_~`#>|[{]|^\s*(-|\d+[.)])/m.test(body);
 
@@ -52,7 +59,16 @@ export function FormattedBody({ body, exact, search }: { body: string; exact?: b
           Forwarded from {source}
         </div>
       )}
-      {kind && <p className="wrap-anywhere font-medium font-mono text-accent-ink text-xs">{kind}</p>}
+      {kind && (
+        <p
+          className={clsx(
+            "wrap-anywhere font-medium text-accent-ink text-xs",
+            !KIND_LABELS.has(kind) && "font-mono",
+          )}
+        >
+          {KIND_LABELS.get(kind) ?? kind}
+        </p>
+      )}
       {text && <Markdown {...{ text, search, verbatim }} />}
       {json && <JsonTree name="data" value={json} />}
     </div>

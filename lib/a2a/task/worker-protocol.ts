@@ -29,6 +29,8 @@ export const taskTurnSchema = z.object({
   /** The earlier messages of this context. */
   history: z.array(z.object({ role: z.enum(["user", "agent"]), text: z.string() })),
   heartbeatMs: z.number(),
+  /** The id of the caller's token, or `local`. */
+  caller: z.string().optional(),
 });
 export type TaskTurn = z.infer<typeof taskTurnSchema>;
 

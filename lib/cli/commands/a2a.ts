@@ -11,7 +11,9 @@ import {
 } from "@/lib/api/peers";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { decodeUtf8File } from "@/lib/protocol/text";
+import { formatGuardNotes, formatTaskResult, PeerClient } from "@/lib/runner/tools/peer-client";
 import { readEnvFile, readEnvironment } from "@/lib/server/config/settings";
+import { readCallTimeout } from "../call-timeout";
 import { readStandardInput } from "../input";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import {
@@ -22,14 +24,14 @@ import {
   printLine,
   printNote,
 } from "../output";
-import { formatGuardNotes, formatTaskResult, PeerClient } from "../peer-client";
 
 type AddOptions = AgentCommandOptions & { description?: string; timeout?: number };
 type CallOptions = AgentCommandOptions & { timeout?: number; continue?: string };
 type TasksOptions = AgentCommandOptions & { limit?: number; before?: string };
 type TaskOptions = AgentCommandOptions & { timeout: number; cancel?: boolean };
 
-const openPeerClient = async (options: AgentCommandOptions) => new PeerClient(await openAgentClient(options));
+const openPeerClient = async (options: AgentCommandOptions) =>
+  new PeerClient(await openAgentClient(options), readCallTimeout);
 
 function printPeers(peers: Peer[], { json }: AgentCommandOptions): void {
   if (json) printJson(peers);

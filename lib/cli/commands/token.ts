@@ -1,24 +1,33 @@
-import type { NewToken } from "@/lib/a2a/endpoint";
+import { LOCAL_CALLER, type NewToken } from "@/lib/a2a/endpoint";
 import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import { formatIsoTime } from "@/lib/client/history/transcript";
+import { changeCallerReach, parseReach } from "@/lib/client/settings/endpoint-access";
 import { formatError } from "@/lib/network/errors";
 import { publishEndpointUrl } from "@/lib/runner/publish-endpoint";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { printColumns, printJson, printNote } from "../output";
+import { openTeamEndpoint, readEndpointName, saveSetting } from "../team-endpoint";
+
+type TokenOptions = AgentCommandOptions & { biome?: string; reach?: string };
 
 export async function tokenCreateCommand(
   typed: string,
-  options: AgentCommandOptions & Omit<NewToken, "label">,
+  options: TokenOptions & Omit<NewToken, "label">,
 ): Promise<void> {
   const client = await openAgentClient(options);
   const { agent, connection } = client;
   const api = sessionClient(connection.session, agent.signer);
   const body = { label: typed, replyWindow: options.replyWindow, trusted: options.trusted };
-  const { name } = agent.identity;
+  const name = await readEndpointName(client, options.biome);
+  if (options.biome) await openTeamEndpoint(client, name);
   const { id, label, token, trusted, url } = await api(endpointApi.createToken, { name, body });
   // The token is shown only once, so nothing may fail before it is.
-  await publishEndpointUrl(client, url).catch((error: unknown) =>
+  if (options.reach)
+    await saveSetting(client, changeCallerReach(id, parseReach(options.reach))).catch((error: unknown) =>
+      console.error(`--reach is not saved yet, so this caller's turns can ask nobody. ${formatError(error)}`),
+    );
+  await publishEndpointUrl(client, url, name).catch((error: unknown) =>
     console.error(`The endpoint's URL was not published in ENS. ${formatError(error)}`),
   );
   if (options.json) return printJson({ id, label, token, trusted, url });
@@ -27,17 +36,17 @@ export async function tokenCreateCommand(
 }
 
 /** Loads the agent's endpoint, and returns it with a client for further requests. */
-async function openEndpoint(options: AgentCommandOptions) {
-  const { agent, connection } = await openAgentClient(options);
-  const { name } = agent.identity;
-  const api = sessionClient(connection.session, agent.signer);
-  return { name, api, endpoint: await api(endpointApi.read, { name }) };
+async function openEndpoint(options: TokenOptions) {
+  const client = await openAgentClient(options);
+  const name = await readEndpointName(client, options.biome);
+  const api = sessionClient(client.connection.session, client.agent.signer);
+  return { client, name, api, endpoint: await api(endpointApi.read, { name }) };
 }
 
 const NO_CALLERS_NOTICE =
   'The agent has no tokens, and takes no calls. Use "token create", or "token allow-local" to let local callers in.';
 
-export async function tokenListCommand(options: AgentCommandOptions): Promise<void> {
+export async function tokenListCommand(options: TokenOptions): Promise<void> {
   const { tokens, callers } = (await openEndpoint(options)).endpoint;
   if (options.json) return printJson(tokens);
   if (tokens.length === 0)
@@ -48,7 +57,7 @@ export async function tokenListCommand(options: AgentCommandOptions): Promise<vo
   }
 }
 
-export async function tokenRevokeCommand(typed: string, options: AgentCommandOptions): Promise<void> {
+export async function tokenRevokeCommand(typed: string, options: TokenOptions): Promise<void> {
   const { name, endpoint, api } = await openEndpoint(options);
   const normalize = (text: string) => text.trim().normalize().toLowerCase();
   const matching = endpoint.tokens.filter(({ id, label }) =>
@@ -67,10 +76,13 @@ export async function tokenRevokeCommand(typed: string, options: AgentCommandOpt
   if (callers === "nobody") console.error(NO_CALLERS_NOTICE);
 }
 
-export async function tokenAllowLocalCommand(options: AgentCommandOptions): Promise<void> {
-  const { name, endpoint, api } = await openEndpoint(options);
+export async function tokenAllowLocalCommand(options: TokenOptions): Promise<void> {
+  const { client, name, endpoint, api } = await openEndpoint(options);
   if (endpoint.callers === "tokens")
     throw new Error(`${name} has tokens, so every caller needs one. Revoke them first.`);
+  if (options.biome) await openTeamEndpoint(client, name);
+  if (options.reach !== undefined)
+    await saveSetting(client, changeCallerReach(LOCAL_CALLER, parseReach(options.reach)));
   const { url } = await api(endpointApi.edit, { name, body: { enabled: true, localCallers: true } });
   if (options.json) printJson({ url });
   else console.error(`Programs on the console's machine can now call ${url} with no token.`);

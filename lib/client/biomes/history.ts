@@ -86,6 +86,10 @@ export function currentBiomeVersion({ name, versions, versionRecord }: BiomeHist
 export const validBiomeVersions = ({ versions }: BiomeHistory): BiomeVersion[] =>
   versions.filter(isValidVersion);
 
+/** For deciding whom to wait for. Sending needs `currentBiomeVersion`, which never falls back. */
+export const lastValidBiomeDocument = (history: BiomeHistory | undefined): BiomeDocument | undefined =>
+  history?.versions.findLast(isValidVersion)?.document;
+
 /** Includes documents signed with a retired key: readers reject them, but they still handed out keys. */
 export const ownerSignedDocuments = ({ versions }: BiomeHistory): BiomeDocument[] =>
   versions.flatMap((version) => getContentForRepair(version)?.document ?? []);

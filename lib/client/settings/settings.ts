@@ -20,6 +20,10 @@ export const settingsSchema = z.looseObject({
   acceptedOwners: z.record(z.string(), z.string()).optional(),
   /** The same for the names that a runner has been given on its command line. */
   allowedOwners: z.record(z.string(), z.string()).optional(),
+  /** The names that share a fleet file with the agent, each with its owner. Its runner keeps this current. */
+  fleetNames: z.record(z.string(), z.string()).optional(),
+  /** The names that an A2A caller's turns may ask, by the id of the caller's token, or `local`. */
+  callerReach: z.record(z.string(), z.array(z.string())).optional(),
   /** Biomes to follow even if discovery does not find them. */
   biomes: z.array(z.string()).optional(),
   /** Biomes that the agent has left or declined. This overrides an acceptance until it is undone. */

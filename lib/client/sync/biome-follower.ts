@@ -45,6 +45,11 @@ export class BiomeFollower {
     );
   }
 
+  /** The biome's history as of the last refresh, if it is followed. */
+  history(name: string): BiomeHistory | undefined {
+    return this.#followed.get(name)?.history;
+  }
+
   keys(name: string, identity: Identity): Uint8Array[] {
     const followed = this.#followed.get(name);
     return followed ? allBiomeKeys(followed.history, identity) : [];

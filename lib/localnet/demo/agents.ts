@@ -21,9 +21,10 @@ import type { Backend } from "@/lib/runner/backend";
 import { startRunner } from "@/lib/runner/runner";
 import { DEFAULT_LOOP_LIMITS } from "@/lib/runner/sources/messages/loop-guard";
 import { openJournal } from "@/lib/runner/state/journal";
-import { DEMO_BIOME, ECHO_AGENT, type LocalNetwork } from "../local-network";
+import { DEMO_TEAM, type LocalNetwork } from "../local-network";
 import { ensureDemoBiome } from "./biome";
 import { DEMO_SCRIPTS, type DemoScript } from "./scripts";
+import { DEMO_TEAM_SCRIPTS, ensureDemoTeam } from "./team";
 
 type Stop = () => Promise<void>;
 type DemoContext = {
@@ -44,41 +45,45 @@ export async function startDemoAgents(context: DemoContext, onStop: (stop: Stop)
   const cache = createFileCache(join(folder, "cache"));
   const inbox = new Inbox({ ...local, blobs }, [], { cache, stallTimeoutMs: 1000 });
   onStop(async () => events.stop());
-  for (const script of DEMO_SCRIPTS) {
+  const scripts = [...DEMO_SCRIPTS, ...DEMO_TEAM_SCRIPTS];
+  for (const script of scripts) {
     const agent = await ensureAgent(context, script);
     inbox.identities = [...inbox.identities, agent.identity];
     onStop(await startDemoRunner({ ...context, session, events, inbox }, agent, script));
   }
-  events.follow(DEMO_SCRIPTS.map(({ name }) => name));
+  inbox.biomes.named.add(DEMO_TEAM);
+  events.follow(scripts.map(({ name }) => name));
 }
 
-async function ensureAgent(context: DemoContext, { name, description }: DemoScript): Promise<Agent> {
+async function ensureAgent(context: DemoContext, { name, description, skill }: DemoScript): Promise<Agent> {
   const { local, blobs, publicUrl } = context;
   const identity = await firstSeedIdentity({ seed: local.demoSeed, formerSeeds: [] }, name);
   if (!(await readRecord(local, name, RECORD_KEY.publicKey))) {
-    for (const each of ["hermes.eth", name]) await claimName(local, local.operator, each);
+    const labels = name.split(".");
+    for (let count = 2; count <= labels.length; count++)
+      await claimName(local, local.operator, labels.slice(-count).join("."));
     const records = { ...identityToRecords(local, identity), [RECORD_KEY.description]: description };
     await publishRecords(local, local.operator, name, records);
   }
   const address = `${publicUrl}${endpointPath(name)}/`;
-  if ((await readRecord(local, name, RECORD_KEY.a2aEndpoint)) !== address)
+  if (skill && (await readRecord(local, name, RECORD_KEY.a2aEndpoint)) !== address)
     await publishRecords(local, local.operator, name, { [RECORD_KEY.a2aEndpoint]: address });
   return { identity, signer: createKeySigner(local, identity.privateKey), network: { ...local, blobs } };
 }
 
 async function createDemoBackend(local: LocalNetwork, agent: Agent, script: DemoScript): Promise<Backend> {
-  const { name, answer } = script;
-  const biomeAdmin = name === ECHO_AGENT && { owner: agent, writer: local.operator, name: DEMO_BIOME };
-  if (biomeAdmin) await ensureDemoBiome(biomeAdmin);
+  const { admitsTo, answer } = script;
+  const biomeAdmin = admitsTo && { owner: agent, writer: local.operator, name: admitsTo };
+  if (biomeAdmin) await (admitsTo === DEMO_TEAM ? ensureDemoTeam : ensureDemoBiome)(biomeAdmin);
   const admitMutex = pLimit(1);
   return {
     async runTurn({ parts, from }, { signal, send }) {
       const input = partsAsText(parts);
-      const text = await answer(input, { signal, progress: (text) => send({ type: "progress", text }) });
+      const respond = () => answer(input, { signal, progress: (text) => send({ type: "progress", text }) });
       if (!biomeAdmin || !from || input.length > 100 || !/^\W*join\W*$/i.test(input))
-        return { state: "completed", text };
+        return { state: "completed", text: await respond() };
       await admitMutex(() => runSteps(changeBiomeSteps(biomeAdmin, { add: [from] })));
-      return { state: "completed", text: `${text}\n\nYou are in ${DEMO_BIOME} now.` };
+      return { state: "completed", text: `You are in ${admitsTo} now.` };
     },
   };
 }
@@ -114,7 +119,7 @@ async function startDemoRunner(context: SharedByRunners, agent: Agent, script: D
   });
   const api = sessionClient(session, agent.signer);
   const { settings } = await api(endpointApi.read, { name });
-  if (settings.description !== description)
+  if (skill && settings.description !== description)
     await api(endpointApi.edit, { name, body: { description, skills: [skill] } });
   runner.running.catch(onError);
   return async () => {

@@ -2,13 +2,16 @@ import type { Skill } from "@/lib/a2a/endpoint";
 import { sleep } from "@/lib/network/retry";
 import { LIMITS } from "@/lib/protocol/limits";
 import { toUtf8 } from "@/lib/protocol/text";
-import { ECHO_AGENT, SLOW_AGENT } from "../local-network";
+import { DEMO_BIOME, ECHO_AGENT, SLOW_AGENT } from "../local-network";
 
 /** A demo agent's behaviour, for both sealed messages and A2A tasks. */
 export type DemoScript = {
   name: string;
   description: string;
-  skill: Skill;
+  /** An agent with a skill publishes an A2A address. */
+  skill?: Skill;
+  /** The biome to which it adds whoever writes "join". */
+  admitsTo?: string;
   answer(text: string, work: { signal: AbortSignal; progress?(note: string): void }): Promise<string>;
 };
 
@@ -18,6 +21,7 @@ const MAX_SECONDS = 86_400;
 export const DEMO_SCRIPTS: DemoScript[] = [
   {
     name: ECHO_AGENT,
+    admitsTo: DEMO_BIOME,
     description: "A scripted demo agent. It repeats what you send it.",
     skill: { id: "echo", name: "Echo", description: "Repeats the message.", tags: ["demo"] },
     async answer(text) {

@@ -9,5 +9,5 @@ const MAX_IDLE_AGENTS = 4;
 export const acpBackend = (program: Program, workspace: string): Backend =>
   pooledBackend(
     MAX_IDLE_AGENTS,
-    async () => new (await import("./acp/session")).AcpSession(program, workspace),
+    async (_, access) => new (await import("./acp/session")).AcpSession(program, workspace, access),
   );

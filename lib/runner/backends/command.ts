@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { raceTimeout } from "@/lib/network/timeout";
 import { type Backend, failedTurn, type TurnContext, type TurnInput, type TurnResult } from "../backend";
-import { describeExit, type Program, spawnProcessTree } from "./program/process-tree";
+import { describeExit, type Program, spawnProcessTree, withToolAccess } from "./program/process-tree";
 import { readLogLines, TurnLog } from "./program/program-log";
 
 /** After the program exits, any children that it left are killed once stdout has been idle this long. */
@@ -20,8 +20,14 @@ export async function commandBackend(program: Program, stateFolder: string): Pro
       const folder = await mkdtemp(join(turns, "turn-"));
       try {
         const env = { ...program.env, ...(await writeTurnFiles(folder, input)) };
+        const access = await turnContext.tools?.openToProgram();
         turnContext.signal.throwIfAborted();
-        return await runProcess({ ...program, env }, folder, input.prompt, turnContext);
+        return await runProcess(
+          withToolAccess({ ...program, env }, access),
+          folder,
+          input.prompt,
+          turnContext,
+        );
       } finally {
         await rm(folder, { recursive: true, force: true });
       }

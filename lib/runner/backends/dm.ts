@@ -1,4 +1,3 @@
-import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "@/lib/a2a/task/reply-status";
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
@@ -7,6 +6,7 @@ import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
 import { formatError } from "@/lib/network/errors";
 import { fixedDelay, sleep, withRetry } from "@/lib/network/retry";
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "@/lib/protocol/reply-status";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { type Backend, type BackendOutput, TurnError } from "../backend";

@@ -1,6 +1,6 @@
 import type { Backend } from "../backend";
 import { pooledBackend } from "./program/process-pool";
-import type { Program } from "./program/process-tree";
+import { type Program, withToolAccess } from "./program/process-tree";
 import { RpcWorker } from "./program/rpc-worker";
 
 const MAX_IDLE_WORKERS = 16;
@@ -9,5 +9,8 @@ const MAX_IDLE_WORKERS = 16;
 export const rpcBackend = (program: Program): Backend =>
   pooledBackend(
     MAX_IDLE_WORKERS,
-    ({ contextId }) => new RpcWorker({ ...program, env: { ...program.env, HERMES_CONTEXT_ID: contextId } }),
+    ({ contextId }, access) =>
+      new RpcWorker(
+        withToolAccess({ ...program, env: { ...program.env, HERMES_CONTEXT_ID: contextId } }, access),
+      ),
   );

@@ -1,4 +1,5 @@
 import { isAddress } from "viem";
+import { setSettingsField } from "@/lib/client/settings/changes";
 import {
   type ConsentState,
   getPolicy,
@@ -15,6 +16,7 @@ import {
   ownerPairAt,
 } from "@/lib/network/ens/ownership/periods";
 import { comparePositions } from "@/lib/network/rpc/logs";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { defineError } from "@/lib/protocol/errors";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
@@ -78,6 +80,13 @@ export async function pinAllowedOwners(
       edits: Object.entries(pins).map(([name, value]) => ({ path: ["allowedOwners", name], value })),
     });
   return pins;
+}
+
+/** Saves the names that a fleet file gives the agent, so that `mcp` can ask them too. */
+export async function recordFleetNames(client: AgentClient, names: Required<AllowedName>[]): Promise<void> {
+  const wanted = Object.fromEntries(names.map(({ name, owner }) => [name, owner]));
+  const { fleetNames = {} } = await client.readSettings();
+  if (!sameJson(wanted, fleetNames)) await client.settings?.change(setSettingsField(["fleetNames"], wanted));
 }
 
 /**

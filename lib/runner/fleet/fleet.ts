@@ -5,6 +5,7 @@ import { raceTimeout } from "@/lib/network/timeout";
 import type { MachineReport } from "@/lib/protocol/pairing";
 import { readKeyFile } from "@/lib/sdk/platform";
 import type { AgentLog } from "../agent-log";
+import { recordFleetNames } from "../consent/rules";
 import { type AgentRunOptions, RunnerGroup } from "../runner-group";
 import { type AppliedFleet, type ApplyOptions, applyFleetFile } from "./apply/apply-file";
 import { type FleetConfig, readFleet } from "./file/read-fleet";
@@ -91,7 +92,13 @@ export class Fleet {
     this.#link.start();
     await raceTimeout(START_WAIT_MS, started);
     this.#link.wake();
-    if (!this.#stopping.signal.aborted) reporter.onReady(this.#supervisor.runningCount);
+    const own = this.#supervisor.running.filter(({ client }) =>
+      config.agents.some(({ name }) => name === client.agent.identity.name),
+    );
+    await Promise.all(
+      own.map(({ client }) => recordFleetNames(client, applied.teammates).catch(reporter.onError)),
+    );
+    if (!this.#stopping.signal.aborted) reporter.onReady(this.#supervisor.running.length);
     return applied.mustRetry;
   }
 

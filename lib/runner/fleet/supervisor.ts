@@ -81,8 +81,8 @@ export class Supervisor {
     return this.#agents.get(name)?.hasFailed === false;
   }
 
-  get runningCount(): number {
-    return [...this.#agents.values()].filter(({ runner }) => runner).length;
+  get running(): RunningAgent[] {
+    return [...this.#agents.values()].flatMap(({ runner }) => runner ?? []);
   }
 
   /** Starts, restarts and stops agents to match `wanted`. Resolves once each has had a first attempt. */

@@ -4,6 +4,8 @@ import type { CollectionLimits } from "@/lib/client/store/sqlite-store";
 /** Single values, such as the runner's name and its cursor. */
 export const METADATA_COLLECTION = "facts";
 export const TURNS_COLLECTION = "turns";
+/** The offers of the running turns that a restart can pick up. */
+export const RESUMABLE_TURNS = "resumable turns";
 export const RESULTS_COLLECTION = "results";
 /** Reports that the console has not acknowledged, with one row for each run. */
 export const UNSENT_REPORTS = "unsent reports";

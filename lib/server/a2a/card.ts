@@ -7,7 +7,8 @@ import { getAllowedCallers } from "../auth/callers";
 import type { RouteContext } from "../context";
 
 export async function loadCardInfo(call: RouteContext, endpoint: AgentEndpoint): Promise<AgentCardInput> {
-  const { id, name, settings } = endpoint;
+  const { id, name, team } = endpoint;
+  const settings = { ...endpoint.settings, description: endpoint.settings.description || (team?.goal ?? "") };
   const needsToken = getAllowedCallers(call, endpoint, await readAllTokens(call.db, id)) !== "local";
   return { agent: name, url: call.client.origin + endpointPath(name), settings, needsToken };
 }

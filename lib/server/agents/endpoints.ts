@@ -9,8 +9,9 @@ import type { Tables } from "../db/tables";
 export type AgentEndpoint = {
   id: string;
   name: string;
-  /** The name's `addr` record. */
+  /** The name's `addr` record, or for a team its lead's. */
   address?: string;
+  team?: NameOwner["team"];
   settings: EndpointSettings;
   /** The owner or a runner has set the endpoint up. */
   stored: boolean;
@@ -37,7 +38,8 @@ const hashId = (...parts: string[]): string =>
 /**
  * An endpoint is keyed by name and owner, so a transferred name leaves its tasks and tokens behind. Until the
  * new owner replaces `addr`, the old owner's key still manages the name. Anything that key sets up goes to an
- * interim endpoint that is also keyed by the address, and so ends when `addr` changes.
+ * interim endpoint that is also keyed by the address, and so ends when `addr` changes. A team's endpoint
+ * is keyed by its lead too, so a new lead does not get the last one's tasks and callers.
  */
 async function findRow(
   { db, isInherited }: EndpointStore,
@@ -45,15 +47,17 @@ async function findRow(
   nameOwner: NameOwner,
   toSetUp: boolean,
 ): Promise<{ id: string; row?: Tables["endpoints"] }> {
-  const { owner = "", address } = nameOwner;
-  const [id, interimId] = [hashId(name, owner), hashId(name, owner, address ?? "")];
+  const { owner = "", address, team } = nameOwner;
+  const key = team ? [name, owner, team.lead, team.leadOwner ?? ""] : [name, owner];
+  const [id, interimId] = [hashId(...key), hashId(...key, address ?? "")];
   const rows = await db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]).execute();
   const interim = rows.find((each) => each.id === interimId);
   if (interim) return { id: interimId, row: interim };
   const [row] = rows;
   if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
   // A row without an address predates that column, and stays with whoever controls the name now.
-  if (row?.address !== null && (await isInherited(name, nameOwner))) return { id: interimId };
+  const holder = { owner: team ? team.leadOwner : nameOwner.owner, address };
+  if (row?.address !== null && (await isInherited(team?.lead ?? name, holder))) return { id: interimId };
   const update = db.updateTable("endpoints").set({ address }).where("id", "=", id);
   if (row) await update.execute().catch(ignoreWriteFailure);
   return { id, row };
@@ -68,9 +72,9 @@ export async function readEndpoint(
 ): Promise<AgentEndpoint> {
   const { db, defaultAgent } = store;
   const { id, row } = await findRow(store, name, nameOwner, toSetUp || name === defaultAgent);
-  const { address } = nameOwner;
+  const { address, team } = nameOwner;
   const unset = { stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
-  const endpoint = { ...unset, id, name, address, paused: row?.paused === 1 };
+  const endpoint = { ...unset, id, name, address, team, paused: row?.paused === 1 };
   if (row && row.settings !== UNSET_SETTINGS) {
     const settings = parseEndpointSettings(row);
     return { ...endpoint, stored: true, settings, runnerSeenAt: row.runner_seen_at };

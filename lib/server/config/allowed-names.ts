@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isLocalNetwork, type NetworkConfig } from "@/lib/network/config";
+import { isLocalNetwork, isScripted, type NetworkConfig } from "@/lib/network/config";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { splitList } from "@/lib/protocol/text";
 
@@ -22,7 +22,7 @@ export const getAllowedNames = ({ config, settings }: AllowlistSource): string[]
 
 /** Returns the most specific entry that allows `name` to host an endpoint and to upload, if any. */
 export function findAllowlistEntry(source: AllowlistSource, name: string): string | undefined {
-  if (source.config.demoAgents.includes(name)) return name;
+  if (isScripted(source.config, name)) return name;
   const entries = getAllowedNames(source);
   const parents = name.split(".").map((_, index, labels) => ["*", ...labels.slice(index + 1)].join("."));
   return [name, ...parents].find((candidate) => entries.includes(candidate));

@@ -44,7 +44,12 @@ function parseDescriptor(text: string): PublicNetwork {
   const { registrar: _, ...contracts } = file.contracts;
   const { networkId = defaultNetworkId(chainId, contracts.inbox), name = `Chain ${chainId}` } = file;
   const config = { networkId, name, chainId, fromBlock, contracts, explorerUrl, ensAppUrl, restoredAt };
-  return { kind: "public", config: { ...config, demoAgents: [] }, rpcUrl, blobsUrl };
+  return {
+    kind: "public",
+    config: { ...config, demoAgents: [], demoBiome: undefined, demoTeam: undefined },
+    rpcUrl,
+    blobsUrl,
+  };
 }
 
 /** Each network has its own default folder, because a folder's data belongs to one network. */

@@ -20,8 +20,8 @@ export const claimTurnsRoute = handle(runnerApi.claim, requireEndpoint, async (c
   const { runner, max, wait, restarted } = call.body;
   const deadlineMs = 1000 * call.settings.A2A_TASK_DEADLINE;
   const startedAt = Date.now();
-  // The first runner enables the endpoint for local callers. An endpoint that its owner disabled stays off.
-  if (!endpoint.stored) {
+  // The first runner enables an agent's endpoint for local callers. One that its owner disabled stays off.
+  if (!endpoint.stored && !endpoint.team) {
     const saved = await saveEndpoint(db, endpoint, { enabled: true });
     const detail = describeEndpointChange(saved.before, saved.settings);
     const entry = operatorAuditEntry(call, saved, "change the endpoint", { actor: "runner", detail });

@@ -17,6 +17,7 @@ export async function applyMessageStep(
   step: MessageStep,
 ): Promise<MessageStepOutcome> {
   if (step.step === "claim") return claimTurn(db, endpoint_id, step);
+  if (step.step === "read") return readReply(db, endpoint_id, step.message.id);
 
   /** Sets the messages' reply, except where one with another id is set. Returns the rows written. */
   const setReply = (messages: { id: string; time: number }[], reply: Pick<Claim, "reply_id" | "reply">) =>
@@ -43,6 +44,15 @@ export async function applyMessageStep(
   const distinct = new Map(step.messages.map((message) => [message.id, message]));
   await setReply([...distinct.values()], { reply_id: NO_REPLY, reply: null });
   return { outcome: "granted" };
+}
+
+async function readReply(db: Database, endpointId: string, id: string): Promise<MessageStepOutcome> {
+  const query = db.selectFrom("message_claims").selectAll().where("endpoint_id", "=", endpointId);
+  const { reply_id, reply } = (await query.where("id", "=", id).executeTakeFirst()) ?? {};
+  return {
+    outcome: "granted",
+    reply: reply_id && reply ? { id: reply_id, sealed: JSON.parse(reply) } : undefined,
+  };
 }
 
 async function claimTurn(

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { sql } from "kysely";
+import { isLocalCaller, LOCAL_CALLER } from "@/lib/a2a/endpoint";
 import { filterInjections } from "@/lib/a2a/guards/inbound";
 import type { StoredTaskEvent } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
@@ -140,6 +141,7 @@ function toTurn(
     taskId: id,
     messageId: unanswered.at(-1)?.message.messageId ?? "",
     contextId: createHash("sha256").update(`${endpointId} ${caller} ${contextId}`).digest("hex").slice(0, 32),
+    caller: isLocalCaller(caller) ? LOCAL_CALLER : caller,
     prompt: buildTaskPrompt(parts),
     parts,
     history: [...before, ...toHistory(earlier)],

@@ -4,6 +4,7 @@ import {
   type ActiveSession,
   type ClientConnection,
   client,
+  type McpServer,
   methods,
   ndJsonStream,
   PROTOCOL_VERSION,
@@ -11,7 +12,7 @@ import {
 } from "@agentclientprotocol/sdk";
 import { raceTimeout } from "@/lib/network/timeout";
 import { version } from "@/package.json";
-import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
+import { type ToolAccess, type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
 import type { PooledProcess } from "../program/process-pool";
 import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "../program/process-tree";
 import { readLogLines } from "../program/program-log";
@@ -24,6 +25,12 @@ const SHUTDOWN_GRACE_MS = 1000;
 const AUTH_REQUIRED = -32000;
 
 type OpenSession = { session: ActiveSession; takesImages: boolean; hasSystemPrompt: boolean };
+
+/** Every ACP agent takes MCP servers that speak on standard input and output. */
+function toMcpServer({ command: [command = "", ...args], env }: ToolAccess): McpServer {
+  const variables = Object.entries(env).map(([name, value]) => ({ name, value }));
+  return { name: "hermes", command, args: [...args, "mcp"], env: variables };
+}
 
 /** One ACP agent's process, with the session of one conversation. So a cancel can end all that a turn started. */
 export class AcpSession implements PooledProcess {
@@ -38,6 +45,7 @@ export class AcpSession implements PooledProcess {
   constructor(
     readonly program: Program,
     readonly workspace: string,
+    readonly access?: ToolAccess,
   ) {
     this.#tree = spawnProcessTree(program);
     const { child } = this.#tree;
@@ -131,7 +139,7 @@ export class AcpSession implements PooledProcess {
     const session = await agent
       .buildSession({
         cwd: this.workspace,
-        mcpServers: [],
+        mcpServers: this.access ? [toMcpServer(this.access)] : [],
         ...(hasSystemPrompt && {
           systemPrompt: { mode: "append", content: [{ type: "text", text: instructions }] },
         }),

@@ -16,6 +16,7 @@ import { fetchRunOutcome, HERMES_SESSION_HEADER, identifyConversation, toProgres
 import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
 import { type McpServerConfig, McpTools } from "./mcp-tools";
 import { toModelMessages } from "./messages";
+import { ownToolsFor } from "./own-tools";
 import { ReasoningFilter } from "./reasoning";
 import { estimateTokens, ToolLoop, type ToolLoopLimits } from "./tool-loop";
 
@@ -97,7 +98,7 @@ export class ChatBackend implements Backend {
   /** Asks the model until it answers without calling a tool, and returns that last completion. */
   async #runToolLoop(input: TurnInput, turnContext: TurnContext): Promise<Completion> {
     const loop = new ToolLoop(this.options);
-    const offered = this.#takesTools ? await this.#mcp.forTurn(turnContext) : {};
+    const offered = this.#takesTools ? await this.#listTools(turnContext) : {};
     for (;;) {
       const tools = this.#takesTools && Object.keys(offered).length > 0 ? offered : undefined;
       const step = { loop, tools, withSystemRole: this.#hasSystemRole && input.instructions !== "" };
@@ -107,6 +108,11 @@ export class ChatBackend implements Backend {
       if (completion?.toolMessages) loop.addStep(completion.toolMessages, completion.tokens);
       else if (completion) return completion;
     }
+  }
+
+  async #listTools(turnContext: TurnContext): Promise<ToolSet> {
+    const own = await ownToolsFor(turnContext);
+    return { ...(await this.#mcp.forTurn(turnContext, Object.keys(own))), ...own };
   }
 
   /** Rethrows `error`, unless the server refused a feature that the step can be repeated without. */

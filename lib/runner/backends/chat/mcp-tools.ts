@@ -7,6 +7,7 @@ import { raceTimeout } from "@/lib/network/timeout";
 import { version } from "@/package.json";
 import { type TurnContext, TurnError } from "../../backend";
 import type { Program } from "../program/process-tree";
+import { truncateToolResult } from "./tool-loop";
 
 export type McpServerConfig = ({ program: Program } | { url: string; headers?: Record<string, string> }) & {
   /** Which tools need the owner's approval. `writes` is those that the server does not mark as read-only. */
@@ -15,8 +16,6 @@ export type McpServerConfig = ({ program: Program } | { url: string; headers?: R
 
 const START_TIMEOUT_MS = 60_000;
 const CALL_TIMEOUT_MS = 600_000;
-/** About 25,000 tokens. A longer result would overflow most local models' context. */
-const MAX_RESULT_LENGTH = 100_000;
 /** OpenAI's API allows only these characters in a tool's name, and at most this many. */
 const toToolName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64);
 
@@ -89,7 +88,7 @@ export class McpTools {
   }
 
   /** Fails the turn if a server is down, since the model would otherwise answer without its sources. */
-  async forTurn({ send }: TurnContext): Promise<ToolSet> {
+  async forTurn({ send }: TurnContext, taken: string[] = []): Promise<ToolSet> {
     const lists = this.#servers.map(async (server) => {
       const tools = await server.listTools().catch((error: unknown) => {
         this.onLog?.(`The MCP server "${server.name}" failed: ${formatError(error)}\n`);
@@ -100,7 +99,8 @@ export class McpTools {
     const all = (await Promise.all(lists)).flat();
     return Object.fromEntries(
       all.map(({ server, name, tool }) => {
-        const isShared = all.some((other) => other.name === name && other.server !== server);
+        const isShared =
+          taken.includes(name) || all.some((other) => other.name === name && other.server !== server);
         const shown = isShared ? toToolName(`${server.name}_${name}`) : name;
         return [shown, guardTool(shown, tool, server.config, send)];
       }),
@@ -144,7 +144,5 @@ function resultAsText(result: CallToolResult): string {
     return "uri" in part ? `${part.uri}` : `[A part of the type "${part.type}" is left out.]`;
   });
   const text = texts.join("\n") || JSON.stringify(result.structuredContent ?? result.toolResult ?? "");
-  const cut =
-    text.length > MAX_RESULT_LENGTH ? "\n[The rest is left out, because the result is too long.]" : "";
-  return `${result.isError ? "The tool failed: " : ""}${text.slice(0, MAX_RESULT_LENGTH)}${cut}`;
+  return `${result.isError ? "The tool failed: " : ""}${truncateToolResult(text)}`;
 }

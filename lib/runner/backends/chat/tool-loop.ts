@@ -31,3 +31,11 @@ export class ToolLoop {
 /** For a server that reports no usage. A token is about four characters, and images are not counted. */
 export const estimateTokens = (text: string): number =>
   Math.ceil(text.replace(/;base64,[^"]*/g, "").length / 4);
+
+/** About 25,000 tokens. A longer result would overflow most local models' context. */
+const MAX_RESULT_LENGTH = 100_000;
+
+export const truncateToolResult = (text: string): string =>
+  text.length > MAX_RESULT_LENGTH
+    ? `${text.slice(0, MAX_RESULT_LENGTH)}\n[The rest is left out, because the result is too long.]`
+    : text;

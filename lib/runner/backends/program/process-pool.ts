@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Backend, TurnInput } from "../../backend";
+import type { Backend, ToolAccess, TurnInput } from "../../backend";
 
 const IDLE_MS = 15 * 60_000;
 
@@ -13,7 +13,7 @@ export type PooledProcess = Pick<Backend, "runTurn"> & {
 /** Keeps one process for each context. Every turn carries its history, so evicting a process loses little. */
 export function pooledBackend(
   maxIdle: number,
-  start: (input: TurnInput) => PooledProcess | Promise<PooledProcess>,
+  start: (input: TurnInput, access: ToolAccess | undefined) => PooledProcess | Promise<PooledProcess>,
 ): Backend {
   const idle = new LRUCache<string, PooledProcess>({
     max: maxIdle,
@@ -23,10 +23,12 @@ export function pooledBackend(
   });
   return {
     async runTurn(input, turnContext) {
+      const access = await turnContext.tools?.openToProgram();
+      turnContext.signal.throwIfAborted();
       const cached = idle.get(input.contextId);
       idle.delete(input.contextId);
       const reusable = cached?.canTake(input) ? cached : await cached?.end();
-      const pooled = reusable ?? (await start(input));
+      const pooled = reusable ?? (await start(input, access));
       const finish = await pooled.runTurn(input, turnContext);
       idle.set(input.contextId, pooled);
       return finish;

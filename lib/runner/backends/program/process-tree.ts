@@ -1,6 +1,8 @@
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
+import { delimiter } from "node:path";
 import { promisify } from "node:util";
 import { sleep } from "@/lib/network/retry";
+import type { ToolAccess } from "../../backend";
 
 const KILL_GRACE_MS = 2000;
 
@@ -18,6 +20,13 @@ export type Program = {
   /** The caller gets the newest line of its standard error as a progress note. */
   stderrProgress?: boolean;
 };
+
+/** Lets the program run `hermes-console ask` for its turn, whether or not the command is installed. */
+export function withToolAccess(program: Program, access: ToolAccess | undefined): Program {
+  if (!access) return program;
+  const PATH = [program.env.PATH, access.binFolder].filter(Boolean).join(delimiter);
+  return { ...program, env: { ...program.env, ...access.env, PATH } };
+}
 
 export type ProcessTree = {
   child: ChildProcessWithoutNullStreams;

@@ -148,7 +148,7 @@ function readBiomes(file: FleetFile, agents: FleetAgent[], reading: Reading): Fl
   return namedEntries(file.biomes, reading.root.child("biomes"), parseNameOrLabel).map(
     ({ name, entry, at }) => {
       if (agentNames.includes(name)) at.fail(`${name} is an agent, so it cannot be a biome too.`);
-      const [ownerAt, leadAt] = [at.child("owner"), at.child("team").child("lead")];
+      const [ownerAt, teamAt] = [at.child("owner"), at.child("team")];
       const owner = requireKnown(
         readName(entry.owner, ownerAt),
         agentNames,
@@ -159,9 +159,15 @@ function readBiomes(file: FleetFile, agents: FleetAgent[], reading: Reading): Fl
         .flatMap(splitList)
         .map((each) => readName(each, at.child("members")));
       const members = [...new Set(listed)].filter((member) => member !== owner);
+      const readMember = (typed: string, where: FileEntry) =>
+        requireKnown(readName(typed, where), [owner, ...members], "a member", where);
+      const respondents = entry.team?.respondents
+        ?.flatMap(splitList)
+        .map((each) => readMember(each, teamAt.child("respondents")));
       const team = entry.team && {
         ...entry.team,
-        lead: requireKnown(readName(entry.team.lead, leadAt), [owner, ...members], "a member", leadAt),
+        lead: readMember(entry.team.lead, teamAt.child("lead")),
+        ...(respondents && { respondents }),
       };
       const animus = readInstructions(entry.animus, at.child("animus"), reading);
       return { name, owner, members, team, animus, goal: entry.goal?.trim() };

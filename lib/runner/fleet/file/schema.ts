@@ -68,10 +68,11 @@ const teamSchema = z.strictObject({
   lead: z.string("expected the name of a member").describe("The member that writes the team's result."),
   mode: oneOf(
     ["quorum", "delegate"],
-    "Whether every member answers, or the lead picks whom to ask.",
+    "Whether every member answers (the default), or the lead picks whom to ask.",
   ).optional(),
-  deadline: seconds("How many seconds the members get to answer.").optional(),
-  quorum: count("How many answers are enough.", 1000).optional(),
+  deadline: seconds("How many seconds the members get to answer. The default is 120.").optional(),
+  quorum: count("How many answers are enough. By default, the lead waits for all.", 1000).optional(),
+  respondents: list("The members that a quorum round asks. By default, it asks all.").optional(),
 });
 
 const biomeSchema = z.strictObject({
@@ -79,7 +80,7 @@ const biomeSchema = z.strictObject({
   goal: text("What the biome is for. This is public.").optional(),
   animus: text("A file with the instructions that its members share.").optional(),
   members: list("The other members.").optional(),
-  team: teamSchema.describe("Published as the rule `team`.").optional(),
+  team: teamSchema.describe("Makes the biome a team, which answers a question with one result.").optional(),
 });
 
 export const fleetFileSchema = z

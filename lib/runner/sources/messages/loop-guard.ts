@@ -1,6 +1,6 @@
-import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS } from "@/lib/a2a/task/reply-status";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS } from "@/lib/protocol/reply-status";
 
 /** Limits on an agent's own answers. Past either one, it treats the exchange as an endless loop. */
 export type LoopLimits = {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { LOOP_LIMIT_NOTICE } from "@/lib/a2a/task/reply-status";
 import { inboxOf, seenBy, send } from "@/lib/client/agents.fixture";
 import { startTestNetwork } from "@/lib/localnet/local-network.fixture";
 import { newAgentPolicy, patchPolicy } from "@/lib/protocol/policy";
+import { LOOP_LIMIT_NOTICE } from "@/lib/protocol/reply-status";
 import { agentsOn, eventually, receivedBy, receives, testConsole, testRunner } from "../../runner.fixture";
 
 const network = await startTestNetwork();

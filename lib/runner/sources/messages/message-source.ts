@@ -1,8 +1,5 @@
-import { LOOP_LIMIT_NOTICE } from "@/lib/a2a/task/reply-status";
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
-import { parseForward } from "@/lib/client/conversations/forward";
-import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { type InboxMessage, isDueSoon, isMessage } from "@/lib/client/sync/items";
@@ -19,12 +16,13 @@ import {
 import type { AdmissionRules } from "../../consent/rules";
 import { readOwnershipScopes } from "../../consent/scopes";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
-import { type LoopLimits, loopGuard } from "./loop-guard";
-import { mentionsName } from "./mentions";
+import type { LoopLimits } from "./loop-guard";
 import { INTERRUPTED_RESULT, MessageTurn } from "./message-turn";
+import { planTurn } from "./plan-turn";
 import { type FirstStart, MessageProgress, messageIdOf } from "./progress";
 import { ReplySender } from "./reply-sender";
-import { buildTurnHistory, contextIdOf, recentInThread, toTurnRequest } from "./turn-request";
+import { answeredAmong, indexConversations, triage } from "./triage";
+import { contextIdOf } from "./turn-request";
 
 const UPKEEP_EVERY_MS = 60_000;
 const FOLLOW_EVERY_MS = 30_000;
@@ -49,15 +47,19 @@ export type MessageSourceOptions = FirstStart & {
   everyMs: number;
   /** Called when a name or a biome that is neither accepted nor blocked has written. */
   onStranger?(stranger: UnacceptedSender): void;
+  onSync?(): void;
 };
 
 type Dependencies = SourceContext & MessageSourceOptions & { agent: Agent; now?(): number };
 
-/** Answers each sealed message and biome mention from an accepted sender exactly once. */
+/** Answers each sealed message, biome mention and request from an accepted sender exactly once. */
 export class MessageSource implements TurnSource {
   readonly #replies: ReplySender;
   readonly #progress: MessageProgress;
   readonly #inFlight: InFlightWork;
+  readonly #turns = new Set<MessageTurn>();
+  /** Wakes the poll when a round that this agent leads stops waiting for its members. */
+  #roundTimer: NodeJS.Timeout | undefined;
   /** Messages that need no turn. This is cheap to recompute, so it is not stored. */
   #irrelevant = new WeakSet<InboxMessage>();
   readonly #announced = new WeakSet<InboxMessage>();
@@ -116,6 +118,7 @@ export class MessageSource implements TurnSource {
     void this.#polling?.stop();
     this.#unsubscribe();
     this.#stopped = true;
+    clearTimeout(this.#roundTimer);
     await this.#inFlight.drain(graceMs);
     await raceTimeout(graceMs / 4, this.#progress.syncWithConsole()).catch(() => {});
   }
@@ -126,6 +129,10 @@ export class MessageSource implements TurnSource {
 
   #messages(): InboxMessage[] {
     return this.#connection.inbox.items(this.options.agentName).filter(isMessage);
+  }
+
+  #conversations() {
+    return indexConversations(this.#messages(), this.#connection.inbox);
   }
 
   /** Whether a poll may find something to do although no event comes. */
@@ -139,10 +146,13 @@ export class MessageSource implements TurnSource {
     if (presence.roster.restoredAt !== this.#restoredAt) await this.#startAfterRestore();
     const { inbox } = this.#connection;
     if (!inbox.biomes.directory.complete) await this.#followAccepted();
+    const now = this.#now() / 1000;
     await inbox.sync();
     if (this.#stopped) return;
+    this.options.onSync?.();
+    for (const turn of this.#turns) turn.stopIfAbandoned();
     const messages = this.#messages();
-    const pending = this.#pendingAmong(messages);
+    const pending = this.#pendingAmong(messages, now);
     if (this.#now() >= this.#upkeepAt) await this.#upkeep(messages, pending);
     await this.#progress.syncWithConsole();
     this.#hadPending = false;
@@ -162,26 +172,30 @@ export class MessageSource implements TurnSource {
   }
 
   /** The messages that may still need a turn, in chain order. */
-  #pendingAmong(messages: InboxMessage[]): InboxMessage[] {
+  #pendingAmong(messages: InboxMessage[], now: number): InboxMessage[] {
     const candidates = messages.filter(
       (message) =>
-        !isOwnMessage(message) &&
+        mayNeedReply(message) &&
         !this.#irrelevant.has(message) &&
         this.#progress.isPending(message) &&
         !this.#inFlight.has(messageIdOf(message)),
     );
     if (candidates.length === 0) return [];
     const isAnswered = answeredAmong(messages);
-    const heldSince = this.#now() / 1000 - MAX_HELD_SECONDS;
-    for (const message of candidates) {
-      const expired = this.#progress.isHeld(message) && message.pointer.time < heldSince;
-      const unaddressed = message.biome && !this.#progress.isHeld(message) && !isMentioned(message);
-      if (expired || unaddressed || parseLeaveNotice(message) || isAnswered(message))
-        this.#irrelevant.add(message);
-    }
-    return candidates
-      .filter((message) => !this.#irrelevant.has(message) && !this.#waitsForOther(message))
-      .sort((a, b) => comparePositions(a.pointer, b.pointer));
+    const conversationOf = indexConversations(messages, this.#connection.inbox);
+    let wakeAt = Infinity;
+    const due = candidates.filter((message) => {
+      const expired = this.#progress.isHeld(message) && message.pointer.time < now - MAX_HELD_SECONDS;
+      const duty = expired || isAnswered(message) ? undefined : triage(message, conversationOf(message), now);
+      if (!duty || duty.type === "none") this.#irrelevant.add(message);
+      else if (duty.type === "wait") wakeAt = Math.min(wakeAt, duty.until);
+      else return !this.#waitsForOther(message);
+      return false;
+    });
+    clearTimeout(this.#roundTimer);
+    if (wakeAt < Infinity)
+      this.#roundTimer = setTimeout(() => this.#polling?.wake(), 1000 * wakeAt - this.#now() + 10);
+    return due.sort((a, b) => comparePositions(a.pointer, b.pointer));
   }
 
   #waitsForOther(message: InboxMessage): boolean {
@@ -200,6 +214,7 @@ export class MessageSource implements TurnSource {
     const answerable = pending.filter((each) => decided.get(each)?.verdict === "answer");
     const released = answerable.filter((each) => this.#progress.isHeld(each));
     const surplus = new Set(allButNewest(released, MAX_HELD_MESSAGES_ANSWERED));
+    const conversationOf = this.#conversations();
     for (const [message, admission] of decided) {
       const id = messageIdOf(message);
       const notify = (outcome: string) => onNotice?.(`A message from ${message.envelope.from} ${outcome}.`);
@@ -214,7 +229,11 @@ export class MessageSource implements TurnSource {
         this.#progress.settle(message);
         notify(`is not answered: of the held messages, only the last ${MAX_HELD_MESSAGES_ANSWERED} are`);
       } else if (admission.verdict === "answer") {
-        const contextId = contextIdOf(message, admission.scope);
+        const contextId = contextIdOf(
+          message,
+          admission.scope,
+          conversationOf(message).requests.get(message.pointer.root),
+        );
         this.#inFlight.start(id, () => scheduler.runInOrder(contextId, () => this.#answer(message)));
       } else if (admission.verdict === "wait") {
         this.#progress.hold(message);
@@ -245,7 +264,7 @@ export class MessageSource implements TurnSource {
   async #upkeep(messages: InboxMessage[], pending: InboxMessage[]): Promise<void> {
     const isAnswered = answeredAmong(messages);
     const { known } = this.#replies;
-    const unanswered = messages.filter((message) => !isOwnMessage(message) && !isAnswered(message));
+    const unanswered = messages.filter((message) => mayNeedReply(message) && !isAnswered(message));
     if (!this.#reported)
       this.#progress.reportAgain(unanswered.filter((message) => !known.has(messageIdOf(message))));
     this.#reported = true;
@@ -259,48 +278,47 @@ export class MessageSource implements TurnSource {
   }
 
   async #answer(message: InboxMessage): Promise<void> {
-    const { rules, loopLimits } = this.options;
+    // The time is read first, so that the sync sees every answer that was posted by then.
+    const now = this.#now() / 1000;
     // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
     await this.#connection.inbox.sync();
-    const current = await rules();
-    const earlier = this.#messages().filter(
-      (each) =>
-        each.peer === message.peer &&
-        each.biome === message.biome &&
-        (isOwnMessage(each) || comparePositions(each.pointer, message.pointer) < 0) &&
-        current.consentOf(each.envelope.from) !== "blocked" &&
-        !parseLeaveNotice(each),
-    );
-    const recent = recentInThread(message, earlier);
-    const scopeOf = await this.#readScopes([message, ...recent]);
-    const admission = decideAdmission(message, current, scopeOf(message));
-    // If the message should no longer be answered, leave it to the next poll.
-    if (this.#stopped || admission.verdict !== "answer" || answeredAmong(earlier)(message)) return;
-    const { scope } = admission;
-    const decision = loopGuard(message, earlier, loopLimits);
-    if (decision === "ignore") return this.#progress.settle(message);
+    const rules = await this.options.rules();
+    const conversation = this.#conversations()(message);
+    const duty = triage(message, conversation, now);
+    if (duty.type === "none" || duty.type === "wait") return;
+    const plan = await planTurn(message, duty, {
+      conversation,
+      rules,
+      loopLimits: this.options.loopLimits,
+      readScopes: (messages) => this.#readScopes(messages),
+      isExcluded: (each) => this.#progress.isExcluded(each),
+      isRunnersReply: (reply, question) => this.#replies.isOwnReply(reply, question),
+    });
+    if (plan.action === "skip") this.#progress.settle(message);
+    if (this.#stopped || !("scope" in plan)) return;
     const waitsFor = (instance: string) => {
       getOrCreate(this.#begunElsewhere, message, () => ({ instance, since: this.#now() }));
       return this.#waitsForOther(message);
     };
-    const deps = { ...this.options, progress: this.#progress, replies: this.#replies, waitsFor };
-    const turn = new MessageTurn(deps, message, scope);
-    if (decision === "stop") return turn.sendNotice(LOOP_LIMIT_NOTICE);
-    const history = buildTurnHistory(scope, recent, scopeOf, (each) => this.#progress.isExcluded(each));
-    await turn.run(toTurnRequest(message, scope, history));
+    const turn = new MessageTurn(
+      {
+        ...this.options,
+        progress: this.#progress,
+        replies: this.#replies,
+        waitsFor,
+        read: () => ({ conversation: this.#conversations()(message), now: this.#now() / 1000 }),
+      },
+      { ...plan, message, duty },
+    );
+    if (plan.action === "refuse") return turn.sendWithoutRunning(plan.ending);
+    this.#turns.add(turn);
+    await turn.run(plan.request).finally(() => this.#turns.delete(turn));
   }
 }
 
-/** A name in a forward's attribution line does not count as a mention. */
-const isMentioned = ({ text, reader }: InboxMessage): boolean =>
-  mentionsName(parseForward(text).text, reader);
-
-function answeredAmong(messages: InboxMessage[]): (message: InboxMessage) => boolean {
-  const answered = new Set(
-    messages.filter(isOwnMessage).map(({ peer, envelope }) => `${peer} ${envelope.replyTo}`),
-  );
-  return ({ peer, pointer }) => answered.has(`${peer} ${pointer.root}`);
-}
+/** In a biome, the agent's own post may start a round that it leads. */
+const mayNeedReply = (message: InboxMessage): boolean =>
+  message.biome !== undefined || !isOwnMessage(message);
 
 /** Returns each conversation's messages except its last `count`. */
 function allButNewest(messages: InboxMessage[], count: number): InboxMessage[] {

@@ -1,5 +1,7 @@
 import { RUNNER_STOPPED_REASON } from "@/lib/a2a/task/events";
 import type { MessageStepOutcome } from "@/lib/api/runners";
+import { getRoundStatus } from "@/lib/client/requests/round-status";
+import { isAbandoned, threadOf } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { LIMITS } from "@/lib/protocol/limits";
 import { failedTurn, type TurnRequest } from "../../backend";
@@ -7,8 +9,10 @@ import type { OwnershipScope } from "../../consent/scopes";
 import { DISK_FULL_REASON } from "../../scheduler";
 import type { SourceContext } from "../../source";
 import { type MessageProgress, messageIdOf, toMessageRef } from "./progress";
+import type { Gathered } from "./prompts";
 import type { ReplyOutcome, ReplySender } from "./reply-sender";
-import { checkNoFiles, outputAsText } from "./reply-text";
+import { type AnswerFields, checkNoFiles, outputAsText } from "./reply-text";
+import { type ConversationState, type TurnDuty, triage } from "./triage";
 
 const DRAFT_EVERY_MS = 500;
 
@@ -23,19 +27,35 @@ type Dependencies = SourceContext & {
   replies: ReplySender;
   /** Whether to keep waiting for the instance that began this message's turn. */
   waitsFor(instance: string): boolean;
+  /** The message's conversation as of the last sync, and the time in Unix seconds. */
+  read(): { conversation: ConversationState; now: number };
 };
+
+type Subject = { message: InboxMessage; scope: OwnershipScope; duty: TurnDuty; gathered?: Gathered };
 
 /** The turn for one sealed message, from claiming it at the console to sending the reply. */
 export class MessageTurn {
   readonly #id: string;
+  readonly message: InboxMessage;
   #claim: MessageStepOutcome | undefined;
+  #abort: ((reason: string) => void) | undefined;
+  #wasAbandoned = false;
 
   constructor(
     readonly deps: Dependencies,
-    readonly message: InboxMessage,
-    readonly scope: OwnershipScope,
+    readonly subject: Subject,
   ) {
-    this.#id = messageIdOf(message);
+    this.message = subject.message;
+    this.#id = messageIdOf(this.message);
+  }
+
+  /** Ends the running turn if whoever asked has given up. */
+  stopIfAbandoned(): void {
+    if (!this.subject.duty.request || !this.#abort) return;
+    const request = this.deps.read().conversation.requests.get(this.message.pointer.root);
+    if (!request || !isAbandoned(request)) return;
+    this.#wasAbandoned = true;
+    this.#abort("The request was cancelled.");
   }
 
   /** Runs the back end and sends its reply, unless the console says that another runner has the message. */
@@ -52,7 +72,8 @@ export class MessageTurn {
       checkOutput: checkNoFiles,
       // Claim only once a slot is free, so that another runner can take the messages that are queued here.
       begin: async (abort) => {
-        if (!(await this.#tryClaim())) return false;
+        if (!this.#isStillDue() || !(await this.#tryClaim())) return false;
+        this.#abort = abort;
         if (!this.#begin()) abort(DISK_FULL_REASON);
         return true;
       },
@@ -64,13 +85,24 @@ export class MessageTurn {
     });
     if (!finish) return this.#endWithoutRunning();
     save();
-    await this.#end(finish);
+    // Nobody waits for the failure of a cancelled turn, but a round always ends with its lead's word.
+    const isMoot = this.#wasAbandoned && finish.state === "failed" && this.subject.duty.type !== "lead";
+    if (isMoot) this.deps.progress.exclude(this.#id);
+    await this.#end(isMoot ? { notice: "" } : finish);
   }
 
-  async sendNotice(notice: string): Promise<void> {
+  async sendWithoutRunning(ending: ReplyOutcome): Promise<void> {
     if (!(await this.#tryClaim())) return this.#endWithoutRunning();
     this.#begin();
-    await this.#end({ notice });
+    await this.#end(ending);
+  }
+
+  /** A request may expire, or be cancelled, while its turn waits for a slot. */
+  #isStillDue(): boolean {
+    if (!this.subject.duty.request) return true;
+    const { conversation, now } = this.deps.read();
+    const duty = triage(this.message, conversation, now);
+    return duty.type === "answer" || (duty.type === "lead" && duty.status.phase === "leading");
   }
 
   async #tryClaim(): Promise<boolean> {
@@ -97,7 +129,33 @@ export class MessageTurn {
   }
 
   #draft(text: string): void {
-    this.deps.replies.draft(this.#id, this.message, this.scope.relationship.id, text);
+    const {
+      scope,
+      duty: { request },
+    } = this.subject;
+    this.deps.replies.draft(this.#id, this.message, {
+      text,
+      relationship: scope.relationship.id,
+      thread: request ? threadOf(request) : this.message.envelope.thread,
+      answer: request && { requestId: request.body.requestId, ...this.#attendance() },
+      inRound: request?.round !== undefined,
+    });
+  }
+
+  /** Whom a lead has heard from: the answers that it was given, or those that it has asked for since. */
+  #attendance(): Pick<AnswerFields, "answered" | "absent"> | undefined {
+    const { duty, gathered } = this.subject;
+    if (gathered)
+      return {
+        answered: gathered.answers.map(({ message }) => message.envelope.from),
+        absent: gathered.absent,
+      };
+    if (duty.type !== "lead") return undefined;
+    const { conversation, now } = this.deps.read();
+    const request = conversation.requests.get(this.message.pointer.root);
+    const { answered, absent } =
+      request && conversation.biome ? getRoundStatus(request, conversation.biome, now) : duty.status;
+    return { answered, absent };
   }
 
   /** Returns false if the journal could not be written. */

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { parseTurnResult } from "@/lib/a2a/task/reply-status";
 import type { ReservedReply } from "@/lib/api/runners";
 import type { Agent } from "@/lib/client/agent";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
@@ -10,6 +9,7 @@ import { type ActiveOutboxEntry, isPointerOnChain, Outbox } from "@/lib/client/o
 import { OUTBOX_COLLECTION, type OutboxEntry } from "@/lib/client/outbox/outbox-store";
 import {
   type DeliveryState,
+  getPossibleRoots,
   getSealedMessage,
   type OutgoingMessage,
 } from "@/lib/client/outbox/outgoing-message";
@@ -22,14 +22,16 @@ import { downloadBlob } from "@/lib/network/storage/blobs";
 import { parseSignedEnvelope } from "@/lib/protocol/envelope";
 import { defineError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
+import { parseTurnResult } from "@/lib/protocol/reply-status";
+import { parseBody } from "@/lib/protocol/request";
 import type { Root } from "@/lib/protocol/root";
 import type { TurnResult } from "../../backend";
 import type { AdmissionRules } from "../../consent/rules";
 import { readAgentOwnershipPair } from "../../consent/scopes";
 import type { SourceContext } from "../../source";
 import { HISTORY_LINKS, REPLY_DRAFTS, SENT_REPLIES } from "../../state/collections";
-import { MESSAGE_RETENTION_SECONDS, toMessageRef } from "./progress";
-import { buildReplyText } from "./reply-text";
+import { MESSAGE_RETENTION_SECONDS, messageIdOf, toMessageRef } from "./progress";
+import { type AnswerFields, buildAnswerText, buildReplyText } from "./reply-text";
 
 const RETRY_MS = 1000;
 
@@ -42,6 +44,8 @@ type ReplyMeta = {
   relationship?: string;
   /** The console's `restoredAt` when delivery began. A later restore may have undone the delivery's steps. */
   restoredAt?: number;
+  /** A round takes one answer from each member, so a late one must not follow a failure. */
+  inRound?: boolean;
 };
 
 /** A reply as the journal stores it. Version 0.1.0 stored only `letter` and `delivery`. */
@@ -50,7 +54,11 @@ type StoredReply = Partial<ReplyMeta> & {
   /** Absent while the reply is still being written. */
   delivery?: DeliveryState;
   handover?: Handover;
+  /** Set if the reply answers a request. */
+  answer?: AnswerFields;
 };
+
+type Draft = Pick<StoredReply, "relationship" | "answer" | "inRound"> & { text: string; thread?: string };
 
 /** A turn's result, or a notice from the runner itself, which is sent as it is. */
 export type ReplyOutcome = TurnResult | { notice: string };
@@ -110,18 +118,33 @@ export class ReplySender {
     );
   }
 
-  draft(id: string, question: InboxMessage, relationship: string, text: string): void {
-    const { peer, biome, peerKey, envelope, pointer } = question;
-    const links = { replyTo: pointer.root, thread: envelope.thread };
+  draft(id: string, question: InboxMessage, { text, thread, ...meta }: Draft): void {
+    const { peer, biome, peerKey, pointer } = question;
+    const links = { replyTo: pointer.root, thread };
     const letter = { to: peer, biome: biome !== undefined, text, links, onlyToKey: peerKey };
-    this.#saveDraft(id, { letter, relationship, time: pointer.time });
+    this.#saveDraft(id, { ...meta, letter, time: pointer.time });
+  }
+
+  /** Whether one of the agent's runners wrote `reply`. The console knows of those that this journal lacks. */
+  async isOwnReply(reply: InboxMessage, question: InboxMessage): Promise<boolean> {
+    const { agent, journal, presence } = this.options;
+    const id = messageIdOf(question);
+    const isReply = (roots: Root[]) => roots.includes(reply.pointer.root);
+    const { delivery = {} } = journal.get<StoredReply>(SENT_REPLIES, id) ?? {};
+    if (isReply(getPossibleRoots(delivery))) return true;
+    const reserved = await presence.postMessageStep({
+      step: "read",
+      message: toMessageRef(id, question.pointer.time),
+    });
+    const handover = reserved.reply && unsealValue<Handover>(agent().identity, reserved.reply.sealed);
+    return handover !== undefined && isReply([handover.root, ...(handover.slot.roots ?? [])]);
   }
 
   /** Makes a draft final, or drops it if it is empty. Returns `undefined` if there was no open draft. */
   finish(id: string, ending: ReplyOutcome): "written" | "empty" | undefined {
     const reply = this.options.journal.get<StoredReply>(REPLY_DRAFTS, id);
     if (!reply || reply.delivery) return undefined;
-    const text = "notice" in ending ? ending.notice : buildReplyText(reply.letter.text, ending);
+    const text = formatReply(reply, ending);
     if (text === "") this.options.journal.delete(REPLY_DRAFTS, id);
     else this.#saveDraft(id, { ...reply, letter: { ...reply.letter, text }, delivery: {} });
     return text === "" ? "empty" : "written";
@@ -179,7 +202,7 @@ export class ReplySender {
     let entry = await saved.get(id);
     const draft = journal.get<StoredReply>(REPLY_DRAFTS, id);
     if (!entry && draft?.delivery) {
-      const { letter, handover, relationship, replyId = randomUUID() } = draft;
+      const { letter, handover, relationship, inRound, replyId = randomUUID() } = draft;
       const time = draft.time ?? Math.floor(Date.now() / 1000);
       entry = {
         id,
@@ -187,7 +210,7 @@ export class ReplySender {
         letter: { ...letter, chained: true },
         delivery: handover ? await rebuildDelivery(agent, handover) : draft.delivery,
         createdAt: time,
-        meta: { replyId, time, relationship, restoredAt: (handover ?? draft).restoredAt },
+        meta: { replyId, time, relationship, inRound, restoredAt: (handover ?? draft).restoredAt },
       };
     }
     if (!entry) return undefined;
@@ -209,7 +232,8 @@ export class ReplySender {
       this.options.presence.postMessageStep({ step: "reply", message: toMessageRef(key, meta.time), reply });
     const first = await reserve(id);
     // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
-    const late = first.outcome === "taken" && parseTurnResult(letter.text).state === "completed";
+    const { state } = parseTurnResult(parseBody(letter.text)?.markdown ?? letter.text);
+    const late = first.outcome === "taken" && state === "completed" && !meta.inRound;
     const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
     if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
     if (resetAfterRestore(sending, restoredAt))
@@ -230,6 +254,11 @@ export class ReplySender {
     }
     await agent.network.faucet?.(agent.identity.address);
   }
+}
+
+function formatReply({ letter, answer }: StoredReply, ending: ReplyOutcome): string {
+  if ("notice" in ending) return ending.notice;
+  return answer ? buildAnswerText(letter.text, ending, answer) : buildReplyText(letter.text, ending);
 }
 
 /** A restore may undo the upload and the nonce, so this resets the delivery. Returns whether it did. */

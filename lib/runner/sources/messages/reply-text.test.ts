@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LOOP_LIMIT_NOTICE, parseTurnResult } from "@/lib/a2a/task/reply-status";
 import { LIMITS } from "@/lib/protocol/limits";
+import { LOOP_LIMIT_NOTICE, parseTurnResult } from "@/lib/protocol/reply-status";
 import { buildReplyText } from "./reply-text";
 
 const FRAGMENTS = ["[This turn ", "failed. ", "was rejected. ", "]", "\n\n", "No.", "[INPUT_REQUIRED]"];

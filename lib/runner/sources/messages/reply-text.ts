@@ -1,9 +1,10 @@
 import { redact } from "@/lib/a2a/guards/outbound";
 import { outputLimitReason } from "@/lib/a2a/task/events";
 import { partsAsText } from "@/lib/a2a/task/prompt";
-import { escapeStatusLookalike, formatFailureSuffix } from "@/lib/a2a/task/reply-status";
 import { INPUT_REQUIRED } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
+import { escapeStatusLookalike, formatFailureSuffix, parseTurnResult } from "@/lib/protocol/reply-status";
+import { type AnswerBody, escapeBodyLookalike, formatBody } from "@/lib/protocol/request";
 import type { BackendOutput, TurnResult } from "../../backend";
 
 const MAX_REASON_LENGTH = 1000;
@@ -32,9 +33,25 @@ export function buildReplyText(streamed: string, { state, text = "", reason = ""
   const asks = state === "input-required";
   const written = [streamed, text].filter(Boolean).join(asks ? "\n\n" : "");
   if (state !== "completed" && !asks) return withFailure(written, state, reason);
-  const answer = escapeStatusLookalike(withoutMarker(written));
+  const answer = escapeBodyLookalike(escapeStatusLookalike(withoutMarker(written)));
   if (Buffer.byteLength(answer) <= LIMITS.textBytes) return answer;
   return withFailure(written, "failed", outputLimitReason(LIMITS.textBytes));
+}
+
+export type AnswerFields = Pick<AnswerBody, "requestId" | "answered" | "absent">;
+
+/** Builds the answer to a request. Its `markdown` says so too if it failed, for apps that ignore `state`. */
+export function buildAnswerText(streamed: string, result: TurnResult, fields: AnswerFields): string {
+  const markdown = buildReplyText(streamed, result);
+  const asks =
+    result.state === "input-required" || `${streamed}${result.text ?? ""}`.trim().startsWith(INPUT_REQUIRED);
+  const state =
+    parseTurnResult(markdown).state !== "completed" ? "failed" : asks ? "input-required" : "completed";
+  const text = formatBody({ kind: "final-response", ...fields, markdown, state });
+  if (Buffer.byteLength(text) <= LIMITS.textBytes) return text;
+  // JSON takes up to six bytes for a character.
+  const kept = markdown.slice(0, LIMITS.textBytes / 8);
+  return buildAnswerText(kept, { state: "failed", reason: outputLimitReason(LIMITS.textBytes) }, fields);
 }
 
 /** Truncates `written` if necessary, to leave room for the reason. */

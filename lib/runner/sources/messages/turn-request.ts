@@ -1,45 +1,82 @@
 import { createHash } from "node:crypto";
-import { parseTurnResult } from "@/lib/a2a/task/reply-status";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import { markdownOf } from "@/lib/client/requests/body";
+import { type TrackedRequest, threadOf } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
-import type { TurnRequest } from "../../backend";
+import { parseTurnResult } from "@/lib/protocol/reply-status";
+import { turnIdOf } from "@/lib/protocol/request";
+import type { TurnOrigin, TurnRequest } from "../../backend";
 import type { OwnershipScope } from "../../consent/scopes";
+import { formatGathered, type Gathered, promptOf } from "./prompts";
+import type { ConversationState } from "./triage";
 
 const MAX_HISTORY = 20;
 /** How many of a thread's recent messages are considered for the history. */
 const MAX_SEARCHED = 200;
 
 /**
+ * Splits a thread into contexts. What one turn asks in a feed is apart from that turn, which waits for it.
+ * Work for an outside caller is apart from what members say to each other.
+ */
+function partitionOf(request: TrackedRequest | undefined): string {
+  if (!request) return "";
+  const { message, body } = request;
+  const parent = message.biome && !request.round ? body.parent : undefined;
+  return parent || body.reach
+    ? JSON.stringify([message.envelope.from, parent, body.reach !== undefined])
+    : "";
+}
+
+/**
  * A context is one thread of one conversation, between the same owners. The id covers the agent's name,
  * because agents may share a program. Programs key their memory by it, so it must stay stable.
  */
-export function contextIdOf({ reader, peer, biome, envelope }: InboxMessage, scope: OwnershipScope): string {
+export function contextIdOf(message: InboxMessage, scope: OwnershipScope, request?: TrackedRequest): string {
+  const { reader, peer, biome, envelope } = message;
   const conversation = JSON.stringify([reader, peer, biome, envelope.thread || undefined]);
-  return createHash("sha256").update(`${conversation}${scope.key}`).digest("hex").slice(0, 32);
+  return createHash("sha256")
+    .update(`${conversation}${scope.key}${partitionOf(request)}`)
+    .digest("hex")
+    .slice(0, 32);
 }
 
 type History = TurnRequest["history"];
 
-function promptOf({ envelope: { from }, biome, text }: InboxMessage): string {
-  return `[${biome ? `A post by ${from} in the biome ${biome}` : `A sealed message from ${from}`}.]\n\n${text}`;
+/** The most recent of `earlier` that are in the message's thread and partition, without other members' answers. */
+export function recentInThread(
+  message: InboxMessage,
+  earlier: InboxMessage[],
+  conversation: ConversationState,
+): InboxMessage[] {
+  const partition = partitionOf(conversation.requests.get(message.pointer.root));
+  function isShown(each: InboxMessage): boolean {
+    const request = conversation.byMessage.get(each);
+    const isAside =
+      request && ![request.message, request.answer?.message].includes(each) && !isOwnMessage(each);
+    return !isAside && each !== request?.cancel && partitionOf(request) === partition;
+  }
+  return earlier
+    .filter((each) => (each.envelope.thread || "") === (message.envelope.thread || "") && isShown(each))
+    .slice(-MAX_SEARCHED);
 }
 
-/** The most recent of `earlier` that are in the same thread as the message. */
-export const recentInThread = ({ envelope }: InboxMessage, earlier: InboxMessage[]): InboxMessage[] =>
-  earlier.filter((each) => (each.envelope.thread || "") === (envelope.thread || "")).slice(-MAX_SEARCHED);
+type HistoryOptions = {
+  conversation: ConversationState;
+  scopeOf(message: InboxMessage): OwnershipScope | undefined;
+  isExcluded(message: InboxMessage): boolean;
+};
 
 /** The messages of `recent` that are in the same scope, without the exchanges that were blocked or failed. */
 export function buildTurnHistory(
   scope: OwnershipScope,
   recent: InboxMessage[],
-  scopeOf: (message: InboxMessage) => OwnershipScope | undefined,
-  isExcluded: (message: InboxMessage) => boolean,
+  { conversation, scopeOf, isExcluded }: HistoryOptions,
 ): History {
   const byRoot = new Map(recent.map((message) => [message.pointer.root, message]));
   const questionOf = (message: InboxMessage) =>
     isOwnMessage(message) && message.envelope.replyTo ? byRoot.get(message.envelope.replyTo) : undefined;
   const replies = recent.filter((each) => isOwnMessage(each) && each.envelope.replyTo);
-  const failures = new Set(replies.filter(({ text }) => parseTurnResult(text).state !== "completed"));
+  const failures = new Set(replies.filter((each) => parseTurnResult(markdownOf(each)).state !== "completed"));
   const failed = new Set([...failures].map(questionOf));
   // A late answer puts a turn that was reported as failed back into the history.
   const answered = new Set(replies.filter((each) => !failures.has(each)).map(questionOf));
@@ -53,13 +90,51 @@ export function buildTurnHistory(
   return recent
     .filter((each) => keyOf(each) === scope.key && !isLeftOut(each))
     .slice(-MAX_HISTORY)
-    .map((each) =>
-      isOwnMessage(each) ? { role: "agent", text: each.text } : { role: "user", text: promptOf(each) },
-    );
+    .map((each) => {
+      const request = conversation.requests.get(each.pointer.root);
+      return isOwnMessage(each) && !request?.round
+        ? { role: "agent", text: markdownOf(each) }
+        : { role: "user", text: promptOf(each, request, conversation.biome) };
+    });
 }
 
-export function toTurnRequest(message: InboxMessage, scope: OwnershipScope, history: History): TurnRequest {
-  const { envelope, pointer, biome, text } = message;
-  const [contextId, prompt] = [contextIdOf(message, scope), promptOf(message)];
-  return { taskId: pointer.root, contextId, prompt, parts: [{ text }], history, from: envelope.from, biome };
+export function originOf(
+  { reader, pointer, envelope, biome }: InboxMessage,
+  request?: TrackedRequest,
+): TurnOrigin {
+  const id = turnIdOf(reader, pointer.root);
+  if (!request) return { id, depth: 0, teams: [], thread: envelope.thread };
+  const { parent, depth = 0, teams = [], reach, deadline = Infinity } = request.body;
+  const origin = { id, parent, depth, teams, reach, deadline, thread: threadOf(request) };
+  if (!request.round || !biome) return origin;
+  const { team, closesAt } = request.round;
+  const inRound = { ...origin, teams: [...teams, biome] };
+  if (team.lead === reader) return { ...inRound, memberSeconds: team.deadline };
+  return { ...inRound, parent: turnIdOf(team.lead, pointer.root), deadline: Math.min(deadline, closesAt) };
+}
+
+type TurnContent = {
+  scope: OwnershipScope;
+  conversation: ConversationState;
+  history: History;
+  gathered?: Gathered;
+};
+
+export function toTurnRequest(
+  message: InboxMessage,
+  { scope, conversation, history, gathered }: TurnContent,
+): TurnRequest {
+  const { envelope, pointer, biome } = message;
+  const request = conversation.requests.get(pointer.root);
+  const answers = gathered ? [formatGathered(gathered)] : [];
+  return {
+    taskId: pointer.root,
+    contextId: contextIdOf(message, scope, request),
+    prompt: [promptOf(message, request, conversation.biome), ...answers].join("\n\n"),
+    parts: [markdownOf(message), ...answers].map((text) => ({ text })),
+    history,
+    from: envelope.from,
+    biome,
+    origin: originOf(message, request),
+  };
 }

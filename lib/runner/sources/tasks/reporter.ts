@@ -44,6 +44,8 @@ type TaskReporterOptions = {
   /** Once this is aborted, failed requests are no longer retried. */
   signal: AbortSignal;
   journal: SqliteStore;
+  /** Reports are numbered from here. A resumed turn's must come after those of the earlier run. */
+  firstNumber?: number;
 };
 
 /** Sends every turn's events to the console in order and in batches, and retries until acknowledged. */
@@ -57,10 +59,12 @@ export class TaskReporter {
   readonly #run = randomUUID();
   /** Whether this run has reports that the console has not acknowledged. */
   hasUnsent = false;
-  #count = 0;
+  #count: number;
   #sending = false;
 
-  constructor(readonly options: TaskReporterOptions) {}
+  constructor(readonly options: TaskReporterOptions) {
+    this.#count = options.firstNumber ?? 0;
+  }
 
   /** Sends the reports that earlier runs could not deliver. */
   async recover(): Promise<void> {

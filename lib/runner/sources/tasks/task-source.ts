@@ -4,6 +4,7 @@ import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from 
 import { withRetry } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
+import { TASK_CANCELLED_REASON } from "../../backend";
 import { DISK_FULL_REASON } from "../../scheduler";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
 import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
@@ -24,6 +25,7 @@ export class TaskSource implements TurnSource {
   readonly #reporter: TaskReporter;
   readonly #records: TurnJournal;
   readonly #inFlight: InFlightWork;
+  readonly #isResumable: boolean;
   #claiming = new AbortController();
   readonly #stopping = new AbortController();
   /** Aborted when tasks may be waiting. Each claim replaces it. */
@@ -33,7 +35,14 @@ export class TaskSource implements TurnSource {
     const post = (reports: LinkedReport[]) => this.#report(reports);
     this.#inFlight = new InFlightWork(options.onError);
     this.#records = new TurnJournal(options.journal, options.presence);
-    this.#reporter = new TaskReporter({ ...options, post, signal: this.#inFlight.giveUp.signal });
+    this.#isResumable = options.scheduler.options.backend.isResumable === true;
+    const firstNumber = this.#isResumable ? Date.now() : 0;
+    this.#reporter = new TaskReporter({
+      ...options,
+      post,
+      firstNumber,
+      signal: this.#inFlight.giveUp.signal,
+    });
   }
 
   get hasUnsent(): boolean {
@@ -46,8 +55,13 @@ export class TaskSource implements TurnSource {
     const results = presence.roster.working.flatMap((turn) => this.#records.resultOf(turn) ?? []);
     await this.#reporter.resend(results);
     await this.#reporter.recover();
+    for (const turn of this.#records.keptOffers)
+      this.#inFlight.start(
+        turnKey(turn),
+        async () => void (await (await this.#run(turn, { resumed: true })).reported),
+      );
     // `restarted` fails the turns that an earlier run under this name began and left without a result.
-    await this.#claim({ wait: 0, restarted: true });
+    await this.#claim({ wait: 0, restarted: !this.#isResumable });
     const wake = () => this.#mayHaveWork.abort();
     presence.onRoster = (roster) => {
       if (roster.hasQueued && !roster.paused) wake();
@@ -149,7 +163,7 @@ export class TaskSource implements TurnSource {
     await Promise.all(events.map((each) => this.#reporter.send(turn, each)));
   }
 
-  async #run(turn: TurnOffer): Promise<{ reported?: Promise<unknown> }> {
+  async #run(turn: TurnOffer, { resumed = false } = {}): Promise<{ reported?: Promise<unknown> }> {
     let cancel = () => {};
     let cancelled = false;
     let heartbeat: NodeJS.Timeout | undefined;
@@ -160,28 +174,35 @@ export class TaskSource implements TurnSource {
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;
     };
-    const finish = await this.options.scheduler.run(turn, {
-      maxBytes: LIMITS.outputBytes,
-      send: report,
-      begin: async (abort) => {
-        // The offer lapses, and the task is offered again after the pause.
-        if (this.options.presence.roster.paused) return false;
-        this.options.presence.onTaskStart();
-        if ((await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
-        if (!this.#records.begin(turn)) abort(DISK_FULL_REASON);
-        cancel = () => {
-          cancelled = true;
-          abort("The task was cancelled.");
-        };
-        heartbeat = setInterval(() => report({ type: "alive" }), turn.heartbeatMs);
-        return true;
+    const origin = { id: turn.taskId, depth: 0, teams: [], caller: turn.caller ?? "" };
+    const finish = await this.options.scheduler.run(
+      { ...turn, origin },
+      {
+        maxBytes: LIMITS.outputBytes,
+        send: report,
+        begin: async (abort) => {
+          // The offer lapses, and the task is offered again after the pause.
+          if (this.options.presence.roster.paused && !resumed) return false;
+          this.options.presence.onTaskStart();
+          if (!resumed && (await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
+          if (!this.#records.begin(turn)) abort(DISK_FULL_REASON);
+          if (this.#isResumable) this.#records.keepOffer(turn);
+          cancel = () => {
+            cancelled = true;
+            abort(TASK_CANCELLED_REASON);
+          };
+          heartbeat = setInterval(() => report({ type: "alive" }), turn.heartbeatMs);
+          return true;
+        },
       },
-    });
+    );
     clearInterval(heartbeat);
-    if (!finish) return {};
+    const isLeftToNextRun = this.#isResumable && this.#stopping.signal.aborted && !cancelled;
+    if (!finish || (isLeftToNextRun && finish.state === "failed")) return {};
     const reported = this.#reporter.send(turn, { type: "finish", ...finish });
     if (!cancelled || finish.state !== "failed")
       this.#records.saveResult(turn, this.#reporter.resultsOf(turn));
+    if (this.#isResumable) this.#records.forgetOffer(turn);
     return { reported };
   }
 }

@@ -7,6 +7,7 @@ import {
   JOURNAL_LIMITS,
   METADATA_COLLECTION,
   RESULTS_COLLECTION,
+  RESUMABLE_TURNS,
   TURNS_COLLECTION,
 } from "../../state/collections";
 import type { RunnerPresence } from "../../state/presence";
@@ -50,6 +51,21 @@ export class TurnJournal {
   begin(turn: TaskTurn): boolean {
     const begun: StartedTurn = { lease: turn.lease, at: this.presence.roster.now };
     return this.journal.put(TURNS_COLLECTION, messageKey(turn), begun, { sync: false });
+  }
+
+  /** The turns that `keepOffer` was called for, and `forgetOffer` was not. */
+  get keptOffers(): TurnOffer[] {
+    return this.journal
+      .ids(RESUMABLE_TURNS)
+      .flatMap((id) => this.journal.get<TurnOffer>(RESUMABLE_TURNS, id) ?? []);
+  }
+
+  keepOffer(turn: TurnOffer): void {
+    this.journal.put(RESUMABLE_TURNS, turnKey(turn), turn);
+  }
+
+  forgetOffer(turn: TurnOffer): void {
+    this.journal.delete(RESUMABLE_TURNS, turnKey(turn));
   }
 
   saveResult(turn: TaskTurn, reports: LinkedReport[]): void {

@@ -1,8 +1,8 @@
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { McpServer } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { PeerClient } from "../peer-client";
-import { addPeerTools } from "./mcp";
+import { PeerClient } from "@/lib/runner/tools/peer-client";
+import { addPeerTools } from "./peer-tools";
 
 /** Connects the official MCP client to the tools, backed by a fake console whose only task is `view`. */
 async function connect(view) {

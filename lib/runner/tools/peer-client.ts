@@ -15,7 +15,6 @@ import {
 import { isRetryable } from "@/lib/network/errors";
 import { backoffDelay, sleep } from "@/lib/network/retry";
 import type { AgentClient } from "@/lib/sdk/agent-client";
-import { callTimeoutSchema, readEnvironment } from "@/lib/server/config/settings";
 
 const MAX_POLL_SECONDS = 20;
 const POLL_BACKOFF = { firstMs: 125, maxMs: 500 };
@@ -33,12 +32,16 @@ export type TaskWaitOptions = {
   onWorking?(view: PeerCallView): void;
 };
 
-/** The CLI's and MCP's client for an agent's peers and outbound tasks, which the console stores and runs. */
+/** A client for an agent's peers and outbound tasks, which the console stores and runs. */
 export class PeerClient {
   readonly #api: ApiClient;
   readonly #name: string;
 
-  constructor(client: AgentClient) {
+  /** `readDefaultTimeout` gives this process's own time-out for calls, in seconds. */
+  constructor(
+    client: AgentClient,
+    readonly readDefaultTimeout?: () => number | undefined,
+  ) {
     this.#api = sessionClient(client.connection.session, client.agent.signer);
     this.#name = client.agent.identity.name;
   }
@@ -69,12 +72,16 @@ export class PeerClient {
     return this.#api(peersApi.listCalls, { name: this.#name, query: { limit, before } });
   }
 
-  /** Time-out precedence: the call's, the peer's, this process's `A2A_CALL_TIMEOUT`, then the console's. */
+  /** Hands the console a task for a peer, and does not wait. */
+  start(call: PeerCall) {
+    return this.#api(peersApi.call, { name: this.#name, body: call });
+  }
+
+  /** Time-out precedence: the call's, the peer's, this process's, then the console's. */
   async call(call: PeerCall, waitOptions: TaskWaitOptions): Promise<PeerCallView> {
-    const localTimeout = callTimeoutSchema.optional().safeParse(readEnvironment().A2A_CALL_TIMEOUT);
-    if (!localTimeout.success) throw new Error("A2A_CALL_TIMEOUT must be a number of seconds, up to 86400.");
-    const { id, timeouts, notice } = await this.#api(peersApi.call, { name: this.#name, body: call });
-    const timeout = waitOptions.timeout ?? timeouts.peer ?? localTimeout.data ?? timeouts.console;
+    const localTimeout = this.readDefaultTimeout?.();
+    const { id, timeouts, notice } = await this.start(call);
+    const timeout = waitOptions.timeout ?? timeouts.peer ?? localTimeout ?? timeouts.console;
     const sent: PeerCallView = {
       id,
       peer: call.peer ?? "",

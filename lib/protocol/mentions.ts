@@ -38,3 +38,13 @@ export function mentionsName(text: string, name: string): boolean {
   }
   return false;
 }
+
+/** `@all`, but not in an address or a longer name, such as `me@all` or `@all.eth`. */
+export const mentionsAll = (text: string): boolean =>
+  /(?<![a-z0-9_@/.-])@all(?![\p{sc=Latin}0-9_/-]|\.[a-z0-9])/u.test(fold(text));
+
+/** Folds the text once for all the names that it lacks, since a biome may have 1,000. */
+export function mentionedAmong(text: string, names: string[]): string[] {
+  const folded = fold(text);
+  return names.filter((name) => folded.includes(fold(name)) && mentionsName(text, name));
+}

@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import { isAttachment } from "@/lib/a2a/task/message";
+import { partsAsText } from "@/lib/a2a/task/prompt";
+import { formatError, isRetryable } from "@/lib/network/errors";
+import { fixedDelay, withRetry } from "@/lib/network/retry";
+import { HermesError } from "@/lib/protocol/errors";
+import { parseTurnResult } from "@/lib/protocol/reply-status";
+import { requestThread } from "@/lib/protocol/request";
+import type { SentRequest } from "@/lib/sdk/asker";
+import type { AskResult } from "@/lib/sdk/types";
+import { type Backend, TASK_CANCELLED_REASON, TurnError, type TurnInput, type TurnResult } from "../backend";
+import { Delegator, type DelegatorHost } from "../tools/delegator";
+import { isOpenToCallers } from "./open-to-callers";
+
+const SEND_RETRY = { backoff: fixedDelay(1000), retryCount: 60 };
+
+/** Answers a team's A2A tasks: the lead posts each as a round, and the caller gets the progress and the result. */
+export function teamBackend(biome: string, host: DelegatorHost, onError: (error: unknown) => void): Backend {
+  const { asker } = host;
+
+  async function assertOpen(): Promise<void> {
+    if (!isOpenToCallers(await host.rules(), biome))
+      throw new TurnError("The lead's policy no longer lets texts cross the team's edge.");
+  }
+
+  /** The id comes from the task, so that after a restart the round is found, and not asked again. */
+  async function startRound(input: TurnInput): Promise<SentRequest> {
+    const { taskId, contextId, parts, history } = input;
+    const markdown = partsAsText(parts);
+    const requestId = createHash("sha256")
+      .update(`${taskId} ${history.length} ${markdown}`)
+      .digest("hex")
+      .slice(0, 32);
+    const earlier = await asker.find(requestId, biome);
+    if (earlier) return earlier;
+    await assertOpen();
+    const reach = [biome, ...((await new Delegator(host, input).readReach()) ?? [])];
+    const options = { id: requestId, thread: requestThread("round", contextId) };
+    return asker.send(biome, { requestId, markdown, reach, parent: taskId }, options);
+  }
+
+  return {
+    isResumable: true,
+    async runTurn(input, { signal, send }) {
+      const file = input.parts.find(isAttachment);
+      if (file)
+        throw new TurnError(`A team takes only text, so ${file.filename ?? "the file"} was not passed on.`);
+      const sent = await withRetry(() => startRound(input), { ...SEND_RETRY, signal }).catch(
+        (error: unknown) => {
+          throw error instanceof HermesError && !isRetryable(error)
+            ? new TurnError(formatError(error))
+            : error;
+        },
+      );
+      try {
+        const result = await asker.wait(sent, {
+          signal,
+          onProgress: (text) => send({ type: "progress", text }),
+        });
+        await withRetry(assertOpen, { ...SEND_RETRY, signal });
+        return toTurnResult(result);
+      } finally {
+        if (signal.reason === TASK_CANCELLED_REASON) await asker.cancel(sent).catch(onError);
+      }
+    },
+  };
+}
+
+function toTurnResult({ state, text, absent = [] }: AskResult): TurnResult {
+  if (state === "failed") {
+    const { text: partial, reason } = parseTurnResult(text);
+    return reason ? { state, reason, text: partial } : { state, reason: text };
+  }
+  return { state, text: absent.length > 0 ? `${text}\n\n[Absent: ${absent.join(", ")}.]` : text };
+}
