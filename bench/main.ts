@@ -4,6 +4,7 @@ import { benchIdleFleet } from "./fleet";
 import { benchGuardScaling } from "./guards";
 import { benchHistoryWalk, benchInboxGrowth, benchSync } from "./inbox";
 import { benchDashboardSync } from "./page";
+import { benchRound } from "./round";
 import { BenchSandbox } from "./sandbox";
 import { benchPostgresSearch, benchSqliteSearch } from "./search";
 import { benchTaskLogGrowth, benchTaskRates } from "./tasks";
@@ -19,6 +20,7 @@ const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   growth: benchInboxGrowth,
   walk: benchHistoryWalk,
   fleet: benchIdleFleet,
+  round: benchRound,
   page: benchDashboardSync,
 };
 

@@ -1,12 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { peerTask, saying, scriptedPeer } from "@/lib/a2a/outbound/peer.fixture";
 import { BOT_TOKEN, chatService } from "@/lib/server/notifications/chat.fixture";
 import { Caller, replyOf } from "./fixtures/a2a";
+import { connectMcp } from "./fixtures/fleet";
 import { checkScreen, checkScreenOnDevice, DEVICES } from "./fixtures/screens";
 import { expect, test } from "./fixtures/test";
-import { COMMAND, readAllFiles } from "./fixtures/workspace";
+import { readAllFiles } from "./fixtures/workspace";
 
 const API_KEY = `ghp_${"aB3dE6gH9jK2".repeat(3)}`;
 
@@ -115,15 +114,7 @@ test("an import keeps the peers around one that cannot be resolved, and names it
 test("the official MCP client lists and calls every tool", async ({ workspace, hermes }) => {
   const { key } = await workspace.createAgent("tooled.eth", hermes);
   await workspace.runOk(["a2a", "add", "--key", key, "slow", `${hermes.url}/api/a2a/slow.hermes.eth`]);
-  const client = new Client({ name: "test", version: "1" });
-  await client.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args: [COMMAND, "mcp", "--key", key],
-      env: { HOME: workspace.folder },
-    }),
-  );
-  const use = async (name, input = {}) => (await client.callTool({ name, arguments: input })).content[0].text;
+  const { client, use } = await connectMcp(workspace, ["--key", key]);
 
   expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([
     "a2a_call",
@@ -131,6 +122,8 @@ test("the official MCP client lists and calls every tool", async ({ workspace, h
     "a2a_list",
     "a2a_task",
     "a2a_tasks",
+    "ask_agent",
+    "list_agents",
     "read_inbox",
     "send_message",
   ]);

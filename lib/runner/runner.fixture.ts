@@ -7,14 +7,18 @@ import { inboxOf, newAgent, rotateAgent } from "@/lib/client/agents.fixture";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { EventHub } from "@/lib/client/events/event-hub";
+import { deliver } from "@/lib/client/outbox/outbox.fixture";
 import { AgentSettings } from "@/lib/client/settings/agent-settings";
 import { changeConsent } from "@/lib/client/settings/changes";
 import { mapStore } from "@/lib/client/store/store.fixture";
+import type { Inbox } from "@/lib/client/sync/inbox";
 import { fundedSigner, scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/periods";
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import { TransientError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
+import { newAgentPolicy } from "@/lib/protocol/policy";
+import { Asker } from "@/lib/sdk/asker";
 import { readAgentSettings, writeAgentSettings } from "@/lib/server/agents/agent-settings";
 import { copyDatabase } from "@/lib/server/db/copy-database";
 import { testDatabase } from "@/lib/server/db/database.fixture";
@@ -31,6 +35,8 @@ import { SECRET, submitText } from "@/lib/server/tasks/task-log.fixture";
 import { parseAllowedName, pinAllowedOwners, readAdmissionRules } from "./consent/rules";
 import { startRunner } from "./runner";
 import { openJournal } from "./state/journal";
+import { ToolServer } from "./tools/tool-server";
+import { createToolOpener } from "./tools/turn-tools";
 
 vi.mock("@/lib/server/auth/operator", () => ({
   requireEndpoint: async ({ params }) => ({
@@ -129,6 +135,21 @@ export async function testConsole() {
   };
 }
 
+const clientOf = (agent) => ({
+  agent,
+  policyForSending: async () => newAgentPolicy(),
+  send: (recipient, text, { thread }) => deliver(agent, { ...recipient, text, links: { thread } }),
+});
+
+/** An asker for an agent that needs no runner. `ask` sends a request, and waits for its result. */
+export function askerOf(agent) {
+  const inbox = inboxOf(agent);
+  const asker = new Asker({ client: clientOf(agent), inbox: () => inbox });
+  const ask = async ({ name }, markdown, more = {}) =>
+    asker.wait(await asker.send(name, { markdown, ...more }));
+  return Object.assign(asker, { ask });
+}
+
 /** A whole runner, wired as in the `run` command. It answers "Re: <text>" unless `runTurn` overrides it. */
 export async function testRunner(
   hermes,
@@ -152,11 +173,18 @@ export async function testRunner(
     ...(await settings.read()),
     ...(state.policy && { policy: await state.policy }),
   });
-  const client = { agent, settings, readSettings };
+  const client = { ...clientOf(agent), settings, readSettings };
   const journal = openJournal(folder, "net", agent.identity, onNotice);
   const allowed = allow.map(parseAllowedName);
   const pins = await pinAllowedOwners(client, journal, allowed);
-  const connection = () => ({ agent, inbox: inboxOf(agent, { discover: true }) });
+  let inbox: Inbox;
+  function connection() {
+    inbox = inboxOf(agent, { discover: true });
+    return { agent, inbox };
+  }
+  const rules = () => readAdmissionRules(client, { allowed, pins });
+  const reading = { client, inbox: () => inbox };
+  const host = { ...reading, rules, asker: new Asker(reading), peers: { list: async () => [] } };
   const runner = await startRunner({
     agent,
     session,
@@ -168,13 +196,14 @@ export async function testRunner(
     heartbeatMs: 120,
     graceMs,
     instructions: async () => "",
+    openTools: createToolOpener(host, new ToolServer(), (error) => notices.push(String(error))),
     backend: {
       async runTurn(input, turnContext) {
         const { parts, contextId, history } = input;
         const { text } = parts[0];
         turns.push({ text, contextId, history: history.map((line) => line.text.split("\n").at(-1)) });
         return (
-          (await Promise.race([runTurn?.(text, turnContext), once(turnContext.signal, "abort")])) ?? {
+          (await Promise.race([runTurn?.(text, turnContext, input), once(turnContext.signal, "abort")])) ?? {
             state: "completed",
             text: `Re: ${text}`,
           }
@@ -186,7 +215,7 @@ export async function testRunner(
       : {
           ...connection(),
           reconnect: async () => connection(),
-          rules: () => readAdmissionRules(client, { allowed, pins }),
+          rules,
           since: () => readHeadNumber(agent.network),
           loopLimits: loopLimits ?? { chain: 10, streak: 50 },
           everyMs: 80,
@@ -212,6 +241,12 @@ export async function testRunner(
       session.blocks = () => true;
       session.connection.abort();
       session.connection = new AbortController();
+    },
+    /** Ends the runner as a power cut would: nothing more reaches the console or the journal. */
+    async kill() {
+      this.cutOff();
+      Object.assign(journal, { put: () => true, delete() {} });
+      await stop();
     },
     says: (words) => eventually(() => expect(notices.join("\n")).toContain(words)),
   };

@@ -1,6 +1,4 @@
-// SIMULATIONS=200 runs more seeds, and TEST_SEED picks the first.
 import { setTimeout as sleep } from "node:timers/promises";
-import fc from "fast-check";
 import pLimit from "p-limit";
 import { generatePrivateKey } from "viem/accounts";
 import { expect, test } from "vitest";
@@ -8,24 +6,15 @@ import { fundedSigner, scratchFolder, startTestNetwork } from "@/lib/localnet/lo
 import { buildAppendCall, readPointersByAppender } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { createDirectEnvelope } from "@/lib/protocol/envelope";
+import { randomFrom, simulationSeeds } from "@/lib/seed.fixture";
 import { allIdentityAddresses, toAgentAuthor } from "../agent";
 import { append, inboxOf, interceptNetwork, newAgent, newBiome, rotateAgent } from "../agents.fixture";
 import { isMessage } from "./items";
 import { FaultInjector, SimulatedClient } from "./simulation.fixture";
 
 const STEPS = 40;
-const seeds = Array.from(
-  { length: Number(process.env.SIMULATIONS ?? 3) },
-  (_, n) => fc.readConfigureGlobal().seed + n,
-);
 
-function randomFrom(seed) {
-  const numbers = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 20_000 });
-  let at = 0;
-  return () => numbers[at++ % numbers.length] / 10_000;
-}
-
-test.for(seeds)(
+test.for(simulationSeeds)(
   "under seed %i, each client ends with exactly the true messages",
   { timeout: 180_000 },
   async (seed, { onTestFinished }) => {

@@ -132,11 +132,12 @@ test("a file fails its turn by name, whatever its size, and a log reaches neithe
   expect(JSON.stringify([runner.session.requests, await receivedBy(friend)])).not.toContain("Traceback");
 });
 
-test("two agents that answer each other stop by themselves", async () => {
+test("two agents that mention each other stop by themselves", async () => {
   const [ping, pong] = await agentsOn(network, "ping", "pong");
+  const ok = `Ok, ${ping.name}`;
   const options = {
     loopLimits: { chain: 2, streak: 50 },
-    runTurn: () => ({ state: "completed", text: "Ok" }),
+    runTurn: () => ({ state: "completed", text: ok }),
   };
   const runners = [
     await testRunner(await testConsole(), ping, { ...options, allow: [pong.name] }),
@@ -151,7 +152,7 @@ test("two agents that answer each other stop by themselves", async () => {
   const inbox = inboxOf(ping);
   await inbox.sync();
   const unthreaded = inbox.items().flatMap(({ text, envelope }) => (envelope.thread ? [] : text));
-  expect(unthreaded).toEqual(["Go", "Ok", "Ok", "Ok", LOOP_LIMIT_NOTICE]);
+  expect(unthreaded).toEqual(["Go", ok, ok, ok, LOOP_LIMIT_NOTICE]);
 });
 
 test("a reply is not sent to a name that was blocked during its turn", async () => {
