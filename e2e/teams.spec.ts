@@ -98,7 +98,7 @@ test("an outside caller gets a team's progress and result, through a kill of its
   expect((await new Caller(url).call("SendMessage", {})).status).toBe(401);
 
   const client = await new ClientFactory().createFromUrl(url);
-  expect(await client.getAgentCard()).toMatchObject({ name: biome, description: "Judge ideas" });
+  expect(await (await fetch(url)).json()).toMatchObject({ name: biome, description: "Judge ideas" });
   const message = {
     messageId: "m",
     role: Role.ROLE_USER,

@@ -8,10 +8,10 @@ type HeaderProps = { title: string; icon?: ReactNode; children?: ReactNode };
 
 export function PageHeader({ title, icon, children }: HeaderProps) {
   return (
-    <header className="flex h-14 shrink-0 items-center gap-2.5 border-b px-4 sm:px-6">
+    <header className="flex min-h-14 shrink-0 flex-wrap items-center justify-end gap-x-2.5 gap-y-2 border-b px-4 py-2 sm:px-6">
       <DrawerButton />
       {icon}
-      <h1 className="min-w-0 flex-1 truncate font-semibold text-[15px]">{title}</h1>
+      <h1 className="min-w-0 flex-1 basis-20 truncate font-semibold text-[15px]">{title}</h1>
       {children}
     </header>
   );

@@ -118,8 +118,8 @@ function RoundResult({
         <PostDetailsButton message={answer.message} onDetails={onDetails} />
       </div>
       <Markdown text={answer.markdown} search={search} />
-      <div className="flex flex-wrap items-center gap-x-1 gap-y-1">
-        <span className="wrap-anywhere min-w-0 flex-1 basis-40 text-muted text-xs">
+      <div className="flex flex-wrap items-center justify-end gap-1">
+        <span className="wrap-anywhere min-w-0 flex-1 basis-40 text-muted text-xs empty:hidden max-sm:basis-full">
           {absent.length > 0 && `Absent: ${formatNameList(absent, 5)}`}
         </span>
         {reader && hasMember(biome, message.reader) && (
