@@ -132,6 +132,10 @@ test("an outside caller gets a team's progress and result, through a kill of its
     `Verdict from 1 answers\n\n[Absent: ${members[1]}.]`,
     3,
   ]);
+
+  const unfinished = await submitHeld("Too late");
+  await workspace.runOk(["block", "--key", key, biome]);
+  await expect.poll(async () => noteOf(await caller.get(unfinished))).toContain("no longer open to outside");
 });
 
 test("a command asks as its turn's agent, and for an outside caller only whom the owner has opened", async ({
@@ -171,6 +175,25 @@ test("a command asks as its turn's agent, and for an outside caller only whom th
     "relay.eth asked: How?",
   );
   expect((await workspace.run(["ask", "relay.eth", "Hi"])).stderr).toContain("needs --key");
+});
+
+test("an agent that calls its own endpoint as a peer stops at the depth limit", async ({
+  workspace,
+  hermes,
+}) => {
+  const name = "ouroboros.eth";
+  writeFleet(workspace, {
+    console: hermes.url,
+    backends: { again: shell("echo run >> runs; hermes-console ask myself Again") },
+    agents: { [name]: { backend: "again" } },
+  });
+  await startUp(workspace).applied();
+  const [url, key] = [`${hermes.url}/api/a2a/${name}`, ["--key", keyOf(name)]];
+  await workspace.runOk(["token", "allow-local", ...key, "--reach", "myself"]);
+  await workspace.runOk(["a2a", "add", ...key, "myself", url]);
+  const task = await new Caller(url).ask("Go");
+  expect([stateOf(task), noteOf(task)]).toEqual(["failed", expect.stringContaining("depth limit of 5")]);
+  expect(readFileSync(workspace.path("runs"), "utf8")).toBe("run\n".repeat(6));
 });
 
 /** Runs a shipped example against a stand-in for its model. `ask` runs the command in the example's header. */

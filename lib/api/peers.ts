@@ -81,6 +81,8 @@ export const peerCallSchema = z
     /** The id of an earlier task: this call answers its question, or continues its conversation. */
     continues: idField.optional(),
     text: z.string().max(LIMITS.textBytes, "over the limit of 1 MiB").regex(/\S/, "expected some text"),
+    /** How many turns wait for this task, each for the next. */
+    depth: z.int().min(0).optional(),
     /** An idempotency key. Repeating a call with the same id returns the first task, and sends nothing. */
     id: idField.optional(),
   })

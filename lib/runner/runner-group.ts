@@ -190,7 +190,7 @@ export class RunnerGroup {
     });
     this.#teams.add(biome);
     this.#membersChanged();
-    return { ...runner, stop: () => runner.stop().finally(release) };
+    return { ...runner, stop: (reason) => runner.stop(reason).finally(release) };
   }
 
   #shared() {

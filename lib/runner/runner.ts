@@ -40,7 +40,7 @@ export type Runner = {
   /** Begins no more turns, and resolves when the running ones have ended. */
   drain(): Promise<void>;
   /** Fails the running turns, keeping their partial output. Returns whether all results were delivered. */
-  stop(): Promise<{ delivered: boolean }>;
+  stop(reason?: string): Promise<{ delivered: boolean }>;
 };
 
 /** Connects one back end to every source of turns. */
@@ -64,8 +64,8 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
   const tasks = new TaskSource(context);
   const sealed = options.sealed && new MessageSource({ ...context, ...options.sealed });
   const sources: TurnSource[] = sealed ? [sealed, tasks] : [tasks];
-  async function stop(): Promise<{ delivered: boolean }> {
-    scheduler.stop();
+  async function stop(reason?: string): Promise<{ delivered: boolean }> {
+    scheduler.stop(reason);
     await Promise.all(sources.map((source) => source.stop(graceMs)));
     await Promise.all([presence.leave(), backend.close?.()]);
     return { delivered: !sources.some((source) => source.hasUnsent) };

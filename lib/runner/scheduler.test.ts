@@ -28,7 +28,9 @@ test("no more turns run than the limit, and a context's run one by one, in order
         await scheduler.waitFor(
           Promise.all(
             ids.map((contextId, taskId) =>
-              turns.runInOrder(contextId, () => turns.run({ contextId, taskId }, hooks)),
+              turns.runInOrder(contextId, () =>
+                turns.run({ contextId, taskId, origin: { depth: 0 } }, hooks),
+              ),
             ),
           ),
         );
@@ -54,7 +56,7 @@ test("a turn's time limit does not count time spent suspended", async () => {
     instructions: async () => "",
   });
   const ended = vi.fn();
-  void turns.run({}, { begin: async () => true, maxBytes: 1 }).then(ended);
+  void turns.run({ origin: { depth: 0 } }, { begin: async () => true, maxBytes: 1 }).then(ended);
   await vi.advanceTimersByTimeAsync(5000);
   // The clock jumps by an hour between two ticks, as it does for a process that was stopped.
   const now = performance.now.bind(performance);
@@ -66,4 +68,28 @@ test("a turn's time limit does not count time spent suspended", async () => {
     state: "failed",
     reason: expect.stringContaining("limit of 10 seconds"),
   });
+});
+
+test("a burst of turns that all wait is queued, and the deeper turns that they wait for still run", async () => {
+  const hooks = { begin: async () => true, maxBytes: 1 };
+  const answers = Promise.withResolvers();
+  let waiting = 0;
+  const turns = new TurnScheduler({
+    concurrency: 2,
+    instructions: async () => "",
+    openTools: (_, { slot }) => ({ tools: slot, close() {} }),
+    backend: {
+      async runTurn({ origin }, { tools: slot }) {
+        if (origin.depth === 0) waiting++;
+        if (origin.depth === 0) await slot.releaseDuring(() => answers.promise);
+        return { state: "completed" };
+      },
+    },
+  });
+  const burst = Array.from({ length: 100 }, () => turns.run({ origin: { depth: 0 } }, hooks));
+  await vi.waitFor(() => expect(waiting).toBe(66));
+  expect(await turns.run({ origin: { depth: 1 } }, hooks)).toEqual({ state: "completed" });
+  expect(waiting).toBe(66);
+  answers.resolve();
+  expect(await Promise.all(burst)).toEqual(Array(100).fill({ state: "completed" }));
 });

@@ -17,6 +17,7 @@ import { type Slot, SlotPool } from "./slots";
 const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 1000 }, retryCount: 60 };
 const MAX_REFUSALS = 10;
 
+export const SHUTDOWN_REASON = "The runner was stopped in the middle of this turn.";
 export const DISK_FULL_REASON =
   "The runner's disk is full or cannot be written, so it could not do this turn.";
 
@@ -75,7 +76,7 @@ export class TurnScheduler {
   /** Returns `undefined` if the turn never began. */
   async run(request: TurnRequest, hooks: TurnHooks): Promise<TurnResult | undefined> {
     const controller = new AbortController();
-    const slot = await this.#slots.acquire(controller.signal);
+    const slot = await this.#slots.acquire(controller.signal, request.origin.depth);
     try {
       if (this.#stopped) return undefined;
       this.#running.add(controller);
@@ -96,9 +97,9 @@ export class TurnScheduler {
   }
 
   /** Aborts the running turns, and starts no more. */
-  stop(): void {
+  stop(reason = SHUTDOWN_REASON): void {
     this.#stopped = true;
-    for (const turn of this.#running) turn.abort("The runner was stopped in the middle of this turn.");
+    for (const turn of this.#running) turn.abort(reason);
   }
 
   async #work(

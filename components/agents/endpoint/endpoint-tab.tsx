@@ -14,6 +14,7 @@ import { Switch } from "@/components/ui/switch";
 import { type AllowedCallers, type EndpointView, LOCAL_CALLER } from "@/lib/a2a/endpoint";
 import { type EndpointEdits, endpointApi } from "@/lib/api/endpoint";
 import type { Agent } from "@/lib/client/agent";
+import { callerReachKey } from "@/lib/client/settings/endpoint-access";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { RunnerBadge } from "../runner/runner-section";
 import { useTextRecord } from "../use-agent-status";
@@ -117,7 +118,11 @@ function EndpointSection({
             )}
             {callers === "local" && (
               <DetailItem name="Local callers">
-                <CallerReachButton agent={identity.name} caller={LOCAL_CALLER} label="a local caller" />
+                <CallerReachButton
+                  agent={identity.name}
+                  caller={callerReachKey(LOCAL_CALLER, name === identity.name ? undefined : name)}
+                  label="a local caller"
+                />
               </DetailItem>
             )}
             <DetailItem name="Runner">

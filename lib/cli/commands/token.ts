@@ -2,7 +2,7 @@ import { LOCAL_CALLER, type NewToken } from "@/lib/a2a/endpoint";
 import { sessionClient } from "@/lib/api/console-session";
 import { endpointApi } from "@/lib/api/endpoint";
 import { formatIsoTime } from "@/lib/client/history/transcript";
-import { changeCallerReach, parseReach } from "@/lib/client/settings/endpoint-access";
+import { callerReachKey, changeCallerReach, parseReach } from "@/lib/client/settings/endpoint-access";
 import { formatError } from "@/lib/network/errors";
 import { publishEndpointUrl } from "@/lib/runner/publish-endpoint";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
@@ -82,7 +82,10 @@ export async function tokenAllowLocalCommand(options: TokenOptions): Promise<voi
     throw new Error(`${name} has tokens, so every caller needs one. Revoke them first.`);
   if (options.biome) await openTeamEndpoint(client, name);
   if (options.reach !== undefined)
-    await saveSetting(client, changeCallerReach(LOCAL_CALLER, parseReach(options.reach)));
+    await saveSetting(
+      client,
+      changeCallerReach(callerReachKey(LOCAL_CALLER, options.biome && name), parseReach(options.reach)),
+    );
   const { url } = await api(endpointApi.edit, { name, body: { enabled: true, localCallers: true } });
   if (options.json) printJson({ url });
   else console.error(`Programs on the console's machine can now call ${url} with no token.`);

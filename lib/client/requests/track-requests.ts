@@ -2,6 +2,7 @@ import { parseTurnResult } from "@/lib/protocol/reply-status";
 import {
   type AnswerBody,
   type AnswerState,
+  isRequestThread,
   type RequestBody,
   requestThread,
   turnIdPrefix,
@@ -73,13 +74,25 @@ export function trackRequests(messages: InboxMessage[], biome?: BiomeHistory): R
     const body = bodyOf(message);
     const sameId = byId.get(body?.requestId ?? "") ?? [];
     const repliedTo = index.requests.get(message.envelope.replyTo ?? "");
-    const candidates = repliedTo ? [repliedTo] : message.envelope.replyTo && !body ? [] : sameId;
+    const unlinked = body ? sameId : message.envelope.replyTo ? [] : findOpenInThread(index, message);
+    const candidates = repliedTo ? [repliedTo] : unlinked;
     const owner = candidates.find((each) =>
       (body?.kind === "cancel" ? takeCancel : takeAnswer)(each, message),
     );
     if (owner) index.byMessage.set(message, owner);
   }
   return index;
+}
+
+/** Not every app sets `replyTo`. In a thread that exists only for requests, a plain message can only be an answer. */
+function findOpenInThread(
+  index: RequestIndex,
+  { biome, envelope: { thread }, pointer }: InboxMessage,
+): TrackedRequest[] {
+  if (biome || !thread || !isRequestThread(thread)) return [];
+  return [...index.requests.values()].filter(
+    (request) => request.message.envelope.thread === thread && isOpen(request, pointer.time),
+  );
 }
 
 const isUnsettled = ({ answer, cancel }: TrackedRequest): boolean => !answer && !cancel;

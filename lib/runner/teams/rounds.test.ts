@@ -51,6 +51,14 @@ test("a mention starts a round, in which a member sees no other's answer, and th
   expect(runners.map(({ turns }) => turns.length)).toEqual([2, 2, 2]);
 });
 
+test("rounds that mentions start outside any thread do not share a context", async () => {
+  const { user, lead, members, biome, run, readFeed } = await testTeam(network, 1);
+  const [, { turns }] = [await run(lead), await run(members[0])];
+  for (const text of ["@all One", "@all Two"]) await biome.post(user, text);
+  await eventually(async () => expect((await readFeed()).posts).toHaveLength(6));
+  expect([turns[0].contextId === turns[1].contextId, turns[1].history]).toEqual([false, []]);
+});
+
 test("an answer that poses as another member's, or comes from outside, does not count", async () => {
   const { user, lead, members, biome, asker, run, readFeed } = await testTeam(network, 2, { deadline: 3 });
   const outsider = await newAgent(network, "outsider");

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { isAttachment } from "@/lib/a2a/task/message";
 import { partsAsText } from "@/lib/a2a/task/prompt";
+import { callerReachKey } from "@/lib/client/settings/endpoint-access";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import { fixedDelay, withRetry } from "@/lib/network/retry";
 import { HermesError } from "@/lib/protocol/errors";
@@ -8,9 +9,10 @@ import { parseTurnResult } from "@/lib/protocol/reply-status";
 import { requestThread } from "@/lib/protocol/request";
 import type { SentRequest } from "@/lib/sdk/asker";
 import type { AskResult } from "@/lib/sdk/types";
-import { type Backend, TASK_CANCELLED_REASON, TurnError, type TurnInput, type TurnResult } from "../backend";
+import { type Backend, TurnError, type TurnInput, type TurnResult } from "../backend";
+import { SHUTDOWN_REASON } from "../scheduler";
 import { Delegator, type DelegatorHost } from "../tools/delegator";
-import { isOpenToCallers } from "./open-to-callers";
+import { CLOSED_REASON, isOpenToCallers } from "./open-to-callers";
 
 const SEND_RETRY = { backoff: fixedDelay(1000), retryCount: 60 };
 
@@ -19,13 +21,12 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
   const { asker } = host;
 
   async function assertOpen(): Promise<void> {
-    if (!isOpenToCallers(await host.rules(), biome))
-      throw new TurnError("The lead's policy no longer lets texts cross the team's edge.");
+    if (!isOpenToCallers(await host.rules(), biome)) throw new TurnError(CLOSED_REASON);
   }
 
   /** The id comes from the task, so that after a restart the round is found, and not asked again. */
   async function startRound(input: TurnInput): Promise<SentRequest> {
-    const { taskId, contextId, parts, history } = input;
+    const { taskId, contextId, parts, history, origin } = input;
     const markdown = partsAsText(parts);
     const requestId = createHash("sha256")
       .update(`${taskId} ${history.length} ${markdown}`)
@@ -34,9 +35,11 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
     const earlier = await asker.find(requestId, biome);
     if (earlier) return earlier;
     await assertOpen();
-    const reach = [biome, ...((await new Delegator(host, input).readReach()) ?? [])];
+    const caller = callerReachKey(origin.caller ?? "", biome);
+    const opened = await new Delegator(host, { ...input, origin: { ...origin, caller } }).readReach();
+    const reach = [biome, ...(opened ?? [])];
     const options = { id: requestId, thread: requestThread("round", contextId) };
-    return asker.send(biome, { requestId, markdown, reach, parent: taskId }, options);
+    return asker.send(biome, { requestId, markdown, reach, parent: origin.id, depth: origin.depth }, options);
   }
 
   return {
@@ -60,7 +63,7 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
         await withRetry(assertOpen, { ...SEND_RETRY, signal });
         return toTurnResult(result);
       } finally {
-        if (signal.reason === TASK_CANCELLED_REASON) await asker.cancel(sent).catch(onError);
+        if (signal.aborted && signal.reason !== SHUTDOWN_REASON) await asker.cancel(sent).catch(onError);
       }
     },
   };

@@ -4,7 +4,7 @@ import { readTeam } from "@/lib/protocol/team";
 import type { Runner } from "../runner";
 import type { DelegatorHost } from "../tools/delegator";
 import { readMemberBiomes } from "../tools/routing";
-import { isOpenToCallers } from "./open-to-callers";
+import { CLOSED_REASON, isOpenToCallers } from "./open-to-callers";
 
 const POLL_MS = 5000;
 
@@ -58,7 +58,8 @@ export class TeamEndpoints {
     const { rules, serve, onError } = this.options;
     const current = this.#led.length > 0 ? await rules() : undefined;
     const wanted = this.#led.filter((biome) => current && isOpenToCallers(current, biome));
-    for (const biome of this.#served.keys()) if (!wanted.includes(biome)) await this.#stopServing(biome);
+    for (const biome of this.#served.keys())
+      if (!wanted.includes(biome)) await this.#stopServing(biome, CLOSED_REASON);
     for (const biome of wanted.filter((each) => !this.#served.has(each))) {
       const team = await serve(biome);
       this.#served.set(biome, team);
@@ -70,9 +71,10 @@ export class TeamEndpoints {
     }
   }
 
-  async #stopServing(biome: string): Promise<void> {
+  /** Without `reason`, the next run picks up the team's open tasks. */
+  async #stopServing(biome: string, reason?: string): Promise<void> {
     const team = this.#served.get(biome);
     this.#served.delete(biome);
-    await team?.stop();
+    await team?.stop(reason);
   }
 }

@@ -21,9 +21,11 @@ export async function listContacts(chain: ChainClient, context: ListingContext):
       const shared = joined.filter((biome) => hasMember(biome, name)).map((biome) => biome.name);
       return { name, kind: "agent", description: "", biomes: shared };
     });
+  // Asking a team whose round waits for this turn would be a loop.
+  const teams = joined.filter((biome) => readTeam(biome) && !turn?.teams?.includes(biome.name));
   const all: Contact[] = [
     ...agents,
-    ...joined.filter(readTeam).map(({ name, goal }): Contact => ({ name, kind: "team", description: goal })),
+    ...teams.map(({ name, goal }): Contact => ({ name, kind: "team", description: goal })),
     ...peers.map(({ name, description }): Contact => ({ name, kind: "a2a-peer", description })),
   ].map((contact) => ({ ...contact, unavailable: refusalFor(contact.name, context) }));
   // An outside caller's turn must not learn whom else the agent knows, or from where.

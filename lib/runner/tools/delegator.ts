@@ -67,9 +67,10 @@ export class Delegator implements AgentTools {
     if (route.via === "inbox" || route.via === "team") await this.#assertSameOwner(route.to, context.rules);
 
     const deadline = this.#deadlineFor(seconds);
+    const depth = origin && origin.depth + 1;
     const sent =
       route.via === "a2a"
-        ? { taskId: (await this.host.peers.start({ peer: route.to, text })).id, deadline }
+        ? { taskId: (await this.host.peers.start({ peer: route.to, text, depth })).id, deadline }
         : await this.#sendRequest(route, { markdown: text, deadline, reach: context.turn?.reach });
     const id = "taskId" in sent ? sent.taskId : sent.requestId;
     this.#sent.set(id, sent);
@@ -112,7 +113,7 @@ export class Delegator implements AgentTools {
       this.host.peers.list(),
       this.readReach(),
     ]);
-    const turn = this.turn && { from: this.turn.from, biome: this.turn.biome, reach };
+    const turn = this.turn && { ...this.turn.origin, from: this.turn.from, biome: this.turn.biome, reach };
     return { self: identity.name, rules, peers, turn, biomes: readMemberBiomes(inbox(), identity) };
   }
 

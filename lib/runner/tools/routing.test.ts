@@ -42,6 +42,7 @@ test.each([
   ["team.eth", direct, "bridge.canForwardFromPublic"],
   ["team.eth", { from: "mate.eth" }, "team"],
   ["team.eth", { from: "mate.eth", reach: ["team.eth"] }, "bridge.canForwardFromPublic"],
+  ["team.eth", { from: "mate.eth", depth: 1 }, "bridge.canForwardFromPublic"],
   ["team.eth", undefined, "team"],
   ["friend.eth", { reach: [] }, "ASK_REFUSED"],
   ["search", { reach: ["friend.eth"] }, "ASK_REFUSED"],
@@ -55,4 +56,9 @@ test.each([
 
 test("the policy's forwarding switches open the way in and out of a biome", () => {
   expect([outcome("team.eth", direct, open), outcome("friend.eth", post, open)]).toEqual(["team", "inbox"]);
+});
+
+test("a question may leave a biome only if its answer may come in", () => {
+  const oneWay = { biomes: { "team.eth": { canForwardToPublic: true } } };
+  expect(outcome("friend.eth", post, oneWay)).toBe("bridge.canForwardFromPublic");
 });

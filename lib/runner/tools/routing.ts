@@ -21,7 +21,7 @@ export type RoutingContext = {
   /** The biomes that the agent is a member of, by name. */
   biomes: Map<string, BiomeDocument>;
   peers: Peer[];
-  turn?: { from?: string; biome?: string; reach?: string[] };
+  turn?: { from?: string; biome?: string; reach?: string[]; depth?: number; teams?: string[] };
 };
 
 export function readMemberBiomes(inbox: Inbox, identity: Identity): Map<string, BiomeDocument> {
@@ -68,10 +68,13 @@ function findRoute(wanted: string, { self, rules, biomes, peers, turn }: Routing
 function assertMayCross({ via, to }: Route, { rules: { policy }, biomes, turn }: RoutingContext): void {
   if (!turn || via === "feed" || turn.biome === to) return;
   const target: PolicyChannel = via === "team" ? { kind: "biome", name: to } : { kind: "public", peer: to };
-  if (turn.biome) assertMayForward(policy, { kind: "biome", name: turn.biome }, target);
   const team = biomes.get(to);
-  // A member may read the feed anyway.
-  if (turn.biome || !team || (turn.from && !turn.reach && hasMember(team, turn.from))) return;
-  assertMayForward(policy, { kind: "public", peer: turn.from }, target);
-  assertMayForward(policy, target, { kind: "public", peer: turn.from });
+  // A member may read the feed anyway, but one that asks from within a turn may be asking for someone else.
+  const isForMember = team && turn.from && !turn.reach && !turn.depth && hasMember(team, turn.from);
+  if (!turn.biome && (!team || isForMember)) return;
+  const source: PolicyChannel = turn.biome
+    ? { kind: "biome", name: turn.biome }
+    : { kind: "public", peer: turn.from };
+  assertMayForward(policy, source, target);
+  assertMayForward(policy, target, source);
 }

@@ -1,4 +1,5 @@
 import { discoverCard } from "@/lib/a2a/outbound/discover";
+import { withDepth } from "@/lib/a2a/task/depth";
 import { isSettled } from "@/lib/a2a/task/events";
 import { addToGuardReport, EMPTY_GUARD_REPORT, formatGuardNotice } from "@/lib/a2a/task/guard-report";
 import { buildTaskView } from "@/lib/a2a/task/view";
@@ -102,11 +103,11 @@ const guardNoticeFor = (message: TaskMessageEvent): string | undefined =>
 export const callPeerRoute = handle(peersApi.call, requireEndpoint, async (call, endpoint) => {
   const { db, taskLog, settings } = call;
   const book = new AddressBook(call, endpoint.id);
-  const { continues, text, id, ...input } = call.body;
+  const { continues, text, id, depth, ...input } = call.body;
   const peer = continues ? (await requireCall(call, endpoint, continues)).peer : (input.peer ?? "");
   const { name, timeout } = requireFound(await book.find(peer));
   await ensureEndpointRow(db, endpoint);
-  const event = createOutboundMessage([{ text }]);
+  const event = createOutboundMessage([withDepth({ text }, depth)]);
   const key = id && hashMessageKey([endpoint.id, "outbound", id, continues ?? peer, text]);
   const outcome = await taskLog.write(async (batch) => {
     const repeated = key && (await findTaskByMessageKey(batch, key));

@@ -58,6 +58,15 @@ test("a plain reply counts as the answer, and a request that nobody answers fail
   });
 });
 
+test("in a turn's own thread, a plain message with no replyTo is the answer", async () => {
+  const [person, friend] = await agentsOn(network, "person", "friend");
+  const [asker, thread] = [askerOf(friend), "ask-0123456789ab"];
+  const sent = await asker.send(person.name, { markdown: "Lunch?" }, { thread });
+  await send(person, friend, "Elsewhere");
+  await send(person, friend, "At noon", { thread });
+  expect(await asker.wait(sent)).toMatchObject({ state: "completed", text: "At noon" });
+});
+
 test("an answer, an expired request and a reply to a message that no runner wrote start no turn", async () => {
   const { bot, friend, runner } = await setUp();
   const byHand = await send(bot, friend, "Typed by the owner");

@@ -27,13 +27,16 @@ function partitionOf(request: TrackedRequest | undefined): string {
     : "";
 }
 
+const threadFor = ({ envelope }: InboxMessage, request: TrackedRequest | undefined): string | undefined =>
+  envelope.thread || (request && threadOf(request));
+
 /**
  * A context is one thread of one conversation, between the same owners. The id covers the agent's name,
  * because agents may share a program. Programs key their memory by it, so it must stay stable.
  */
 export function contextIdOf(message: InboxMessage, scope: OwnershipScope, request?: TrackedRequest): string {
-  const { reader, peer, biome, envelope } = message;
-  const conversation = JSON.stringify([reader, peer, biome, envelope.thread || undefined]);
+  const { reader, peer, biome } = message;
+  const conversation = JSON.stringify([reader, peer, biome, threadFor(message, request)]);
   return createHash("sha256")
     .update(`${conversation}${scope.key}${partitionOf(request)}`)
     .digest("hex")
@@ -55,9 +58,9 @@ export function recentInThread(
       request && ![request.message, request.answer?.message].includes(each) && !isOwnMessage(each);
     return !isAside && each !== request?.cancel && partitionOf(request) === partition;
   }
-  return earlier
-    .filter((each) => (each.envelope.thread || "") === (message.envelope.thread || "") && isShown(each))
-    .slice(-MAX_SEARCHED);
+  const threadIn = (each: InboxMessage) => threadFor(each, conversation.requests.get(each.pointer.root));
+  const thread = threadIn(message);
+  return earlier.filter((each) => threadIn(each) === thread && isShown(each)).slice(-MAX_SEARCHED);
 }
 
 type HistoryOptions = {

@@ -1,11 +1,12 @@
 import { once } from "node:events";
+import { readDepth } from "@/lib/a2a/task/depth";
 import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
 import { withRetry } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TASK_CANCELLED_REASON } from "../../backend";
-import { DISK_FULL_REASON } from "../../scheduler";
+import { DISK_FULL_REASON, SHUTDOWN_REASON } from "../../scheduler";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
 import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
 import { failureEvent, TurnJournal, turnKey } from "./turn-journal";
@@ -174,7 +175,7 @@ export class TaskSource implements TurnSource {
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;
     };
-    const origin = { id: turn.taskId, depth: 0, teams: [], caller: turn.caller ?? "" };
+    const origin = { id: turn.taskId, depth: readDepth(turn.parts), teams: [], caller: turn.caller ?? "" };
     const finish = await this.options.scheduler.run(
       { ...turn, origin },
       {
@@ -197,8 +198,8 @@ export class TaskSource implements TurnSource {
       },
     );
     clearInterval(heartbeat);
-    const isLeftToNextRun = this.#isResumable && this.#stopping.signal.aborted && !cancelled;
-    if (!finish || (isLeftToNextRun && finish.state === "failed")) return {};
+    const isLeftToNextRun = this.#isResumable && finish?.reason === SHUTDOWN_REASON;
+    if (!finish || isLeftToNextRun) return {};
     const reported = this.#reporter.send(turn, { type: "finish", ...finish });
     if (!cancelled || finish.state !== "failed")
       this.#records.saveResult(turn, this.#reporter.resultsOf(turn));
