@@ -18,7 +18,8 @@ const runTurn: Backend["runTurn"] = async ({ parts }, { send }) => {
   return { state: "completed" };
 };
 
-const { agent, connection } = await openAgentClient({ key });
+const client = await openAgentClient({ key });
+const { agent, connection } = client;
 const events = new ConsoleEvents(connection, "runner");
 const runner = await startRunner({
   agent,
@@ -27,7 +28,7 @@ const runner = await startRunner({
   journal: openJournal(`${key}.runner`, connection.descriptor.networkId, agent.identity),
   concurrency: 64,
   backend: { runTurn },
-  instructions: async () => "",
+  readSettings: () => client.readSettings(),
   onError: console.error,
 });
 events.follow([agent.identity.name]);

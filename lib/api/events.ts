@@ -18,7 +18,7 @@ const subscriptionSchema = z.object({
 export type Subscription = z.infer<typeof subscriptionSchema>;
 
 /** `runners`: a runner came or went, or the agent was paused or resumed. */
-const agentEventType = z.enum(["tasks", "queued", "settings", "runners"]);
+const agentEventType = z.enum(["tasks", "queued", "settings", "runners", "turns", "decisions"]);
 export type AgentEventType = z.infer<typeof agentEventType>;
 
 export const consoleEventSchema = z.union([

@@ -14,7 +14,7 @@ const pageOf = <Row extends z.ZodType>(row: Row) =>
   z.object({ rows: z.array(row), next: z.string().optional() });
 
 /** The agents to report on. Those that the session may not see are skipped. */
-const agentsQuery = z.object({
+export const agentsQuery = z.object({
   agent: z
     .union([z.string().transform((name) => [name]), z.array(z.string())])
     .pipe(z.array(z.string()).max(300, "over the limit of 300 agents"))
@@ -82,6 +82,8 @@ const agentTaskCountsSchema = z.object({
   shared: z.boolean(),
   enabled: z.boolean(),
   runnerOnline: z.boolean(),
+  /** When its last runner went away, unless one is online or it has never had one. */
+  offlineSince: z.number().optional(),
   paused: z.boolean(),
   replyWindow: z.number(),
   callers: z.array(z.object({ id: z.string(), label: z.string(), counts: countsField })),

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { version } from "@/package.json";
 import { escapeControlChars } from "./output";
 
@@ -94,6 +94,19 @@ addAgentCommand(program, "ask", { inTurn: true })
   .option("--thread <tag>", "a public tag; a team reads the earlier questions and results that have it")
   .option("--resume <id>", "go on waiting for an earlier request")
   .action(async (to, text, options) => (await import("./commands/ask")).askCommand(to, text, options));
+
+addAgentCommand(program, "activity")
+  .description("list an agent's turns, oldest first, or decide about one")
+  .addArgument(
+    new Argument("[action]", "what to do with a turn").choices(["stop", "approve", "deny", "retry"]),
+  )
+  .argument("[id]", "the turn's id")
+  .option("--follow", "keep printing turns as they change; with --json, one JSON value a line")
+  .option("--limit <count>", "list only this many of the newest", numberUpTo(1_000_000, { whole: true }))
+  .option("--always", "with approve, allow that tool for this agent from now on")
+  .action(async (action, id, options) =>
+    (await import("./commands/activity")).activityCommand(action, id, options),
+  );
 
 addAgentCommand(program, "inbox")
   .description("list the verified messages received, oldest first")

@@ -10,6 +10,8 @@ export const LOOP_LIMIT_NOTICE =
   "[This exchange has reached its limit, so that two programs cannot answer each other for good. " +
   "To go on, write a new message in ten minutes.]";
 
+export const STOPPED_REASON = "The agent's owner stopped it.";
+
 const SUFFIX_START = "[This turn ";
 
 /** The last paragraph of a reply whose turn did not complete. */

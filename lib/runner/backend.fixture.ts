@@ -1,14 +1,21 @@
+import { TurnRecord } from "./activity/turn-record";
 import { TurnScheduler } from "./scheduler";
 
 /** Runs one turn through the scheduler, and returns its result with the reply and the progress notes. */
-export async function runTestTurn(backend, request = {}, { onOutput, ...options } = {}) {
+export async function runTestTurn(
+  backend,
+  request = {},
+  { onOutput, approve = () => false, ...options } = {},
+) {
   const scheduler = new TurnScheduler({
     backend,
     concurrency: 1,
-    instructions: async () => "Be brief.",
+    instructions: async () => ({ text: "Be brief." }),
+    activity: { subscribe() {}, approvals: { request: async (_, action) => approve(action) } },
     onError: console.error,
     ...options,
   });
+  const record = new TurnRecord({ id: "task", prompt: "Hi" });
   const outputs = [];
   let cancel: (reason: string) => void;
   const finish = await scheduler.run(
@@ -22,6 +29,7 @@ export async function runTestTurn(backend, request = {}, { onOutput, ...options 
       ...request,
     },
     {
+      record,
       maxBytes: 2 ** 20,
       async begin(abort) {
         cancel = abort;
@@ -34,5 +42,5 @@ export async function runTestTurn(backend, request = {}, { onOutput, ...options 
     },
   );
   const texts = (wanted) => outputs.flatMap(({ type, text }) => (type === wanted ? text : []));
-  return { ...finish, reply: texts("text").join(""), notes: texts("progress"), outputs };
+  return { ...finish, reply: texts("text").join(""), notes: texts("progress"), outputs, record };
 }

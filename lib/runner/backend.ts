@@ -1,5 +1,7 @@
 import type { TaskTurn, TurnResult, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
+import type { Approval, Span, TokenCount, TurnState, TurnSummary } from "@/lib/client/activity/turn";
 import { defineError } from "@/lib/protocol/errors";
+import { STOPPED_REASON } from "@/lib/protocol/reply-status";
 import type { AgentTools } from "./tools/agent-tools";
 
 export type { TurnResult };
@@ -43,7 +45,22 @@ export type TurnContext = {
   signal: AbortSignal;
   send(output: BackendOutput): void;
   tools?: TurnTools;
+  trace: TurnTrace;
+  /** Pauses the turn until its owner decides. Anything but the owner's approval resolves to false. */
+  approve(action: ApprovalRequest): Promise<boolean>;
 };
+
+export type ReportedUsage = Partial<TokenCount> & Pick<TurnSummary, "model" | "isEstimate">;
+
+export type OpenSpan = { end(state: TurnState, output?: string): void };
+
+/** What a back end can add to its turn's record. */
+export type TurnTrace = {
+  addUsage(usage: ReportedUsage): void;
+  startSpan(span: Omit<Span, "state" | "startedAt">): OpenSpan;
+};
+
+export type ApprovalRequest = Pick<Approval, "title" | "text" | "tool">;
 
 /** How a program reaches its turn's tools: by running `command`, or the script in `binFolder`, with `env`. */
 export type ToolAccess = { env: Record<string, string>; command: string[]; binFolder: string };
@@ -69,5 +86,15 @@ export type Backend = {
 export class TurnError extends defineError("TurnError", "TURN_FAILED") {}
 
 export const TASK_CANCELLED_REASON = "The task was cancelled.";
+export const REQUEST_CANCELLED_REASON = "The request was cancelled.";
+export const ROUND_CANCELLED_REASON = "The round was cancelled.";
+
+/** A turn that ends for one of these reasons is recorded as cancelled, and not as a failure. */
+export const CANCEL_REASONS = [
+  TASK_CANCELLED_REASON,
+  REQUEST_CANCELLED_REASON,
+  ROUND_CANCELLED_REASON,
+  STOPPED_REASON,
+];
 
 export const failedTurn = (reason: string): TurnResult => ({ state: "failed", reason: reason.trim() });

@@ -17,10 +17,11 @@ test("while the chain does not answer, the last Anima is used, and the owner is 
     interceptAgent(agent, () => (down ? Promise.reject(httpError(503)) : undefined)),
     (text) => notices.push(text),
   );
-  expect(await read()).toBe("Be brief.");
+  const brief = { text: "Be brief.", anima: 1 };
+  expect(await read()).toEqual(brief);
   down = true;
   await publish("Be kind.");
-  expect([await read(), await read(), notices.length]).toEqual(["Be brief.", "Be brief.", 1]);
+  expect([await read(), await read(), notices.length]).toEqual([brief, brief, 1]);
   down = false;
-  await expect.poll(read, { timeout: 20_000 }).toBe("Be kind.");
+  await expect.poll(read, { timeout: 20_000 }).toEqual({ text: "Be kind.", anima: 2 });
 });

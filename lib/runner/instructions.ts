@@ -7,6 +7,8 @@ import { isRetryable } from "@/lib/network/errors";
 import { raceTimeout } from "@/lib/network/timeout";
 import { MAX_DESCRIBED, readDescription } from "./tools/descriptions";
 
+type Instructions = { text: string; anima?: number };
+
 /** A member writes its own description, so as JSON it cannot pass for a heading or an instruction. */
 async function describeBiome({ network, identity }: Agent, name: string): Promise<string> {
   const biome = lastValidBiomeDocument(await readBiomeHistory(await getPinnedReader(network), name));
@@ -28,20 +30,18 @@ async function describeBiome({ network, identity }: Agent, name: string): Promis
 }
 
 /** The Anima, and in a biome its description and Animus. This runs for each turn, so an edit needs no restart. */
-async function readInstructions(agent: Agent, biome: string | undefined): Promise<string> {
+async function readInstructions(agent: Agent, biome: string | undefined): Promise<Instructions> {
   const [anima, animus, about] = await Promise.all([
     animaTarget(agent).versions(),
     biome ? animusTarget(agent, biome).versions() : [],
     biome && describeBiome(agent, biome),
   ]);
   const shared = currentInstructions(animus, "The Animus");
-  return [
-    currentInstructions(anima, "The Anima"),
-    about,
-    shared && `# The shared instructions of the biome ${biome}\n\n${shared}`,
-  ]
+  const own = currentInstructions(anima, "The Anima");
+  const text = [own, about, shared && `# The shared instructions of the biome ${biome}\n\n${shared}`]
     .filter(Boolean)
     .join("\n\n");
+  return { text, anima: own === undefined ? undefined : anima.length };
 }
 
 /** How long a task waits for the chain before it falls back to the cached Anima. */
@@ -51,10 +51,10 @@ const ANIMA_TIMEOUT_MS = 3000;
 export function createInstructionsReader(
   agent: Agent,
   onNotice: (text: string) => void,
-): (biome: string | undefined) => Promise<string> {
-  let last: string | undefined;
+): (biome: string | undefined) => Promise<Instructions> {
+  let last: Instructions | undefined;
   let usingCached = false;
-  async function readAnima(): Promise<string> {
+  async function readAnima(): Promise<Instructions> {
     last = await readInstructions(agent, undefined);
     return last;
   }

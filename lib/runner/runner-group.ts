@@ -123,10 +123,11 @@ export class RunnerGroup {
     };
     const reading = { client, inbox: () => this.#reader.inbox, events: this.events };
     const host = { ...reading, rules, asker: new Asker(reading), peers: new PeerClient(client) };
+    let starting: Promise<Runner> | undefined;
     const teams = new TeamEndpoints({
       ...host,
       ...log,
-      serve: (biome) => this.#serveTeam(biome, host, options),
+      serve: async (biome) => this.#serveTeam(biome, host, options, (await starting)?.activity),
     });
     const sealed = {
       ...log,
@@ -144,7 +145,7 @@ export class RunnerGroup {
       await this.connection.session.signIn(agent.signer);
       this.#members.set(agent.identity, !tasksOnly);
       this.#membersChanged();
-      const runner = await startRunner({
+      starting = startRunner({
         ...limits,
         ...log,
         ...this.#shared(),
@@ -153,9 +154,12 @@ export class RunnerGroup {
         openTools: createToolOpener(host, this.#toolServer, log.onError),
         backend: relaysTo ? withDmOwnerCheck(backend, relaysTo, { ...log, agent, journal, rules }) : backend,
         instructions: createInstructionsReader(agent, log.onNotice),
+        readSettings: () => client.readSettings(),
         sealed: tasksOnly ? undefined : sealed,
       });
-      return { ...runner, stop: async () => (await Promise.all([runner.stop(), teams.stop()]))[0] };
+      const runner = await starting;
+      // The teams stop first, because their turns are in the lead's log.
+      return { ...runner, stop: () => teams.stop().then(() => runner.stop()) };
     } catch (error) {
       await teams.stop();
       throw error;
@@ -167,6 +171,7 @@ export class RunnerGroup {
     biome: string,
     host: DelegatorHost,
     { stateFolder, log }: AgentRunOptions,
+    activity: Runner["activity"],
   ): Promise<Runner> {
     const { agent } = host.client;
     const folder = join(stateFolder, "teams", encodeURIComponent(biome));
@@ -183,7 +188,8 @@ export class RunnerGroup {
       endpoint: biome,
       backend: teamBackend(biome, host, log.onError),
       concurrency: MAX_TEAM_TASKS,
-      instructions: async () => "",
+      activity,
+      isUnmetered: true,
     }).catch((error: unknown) => {
       release();
       throw error;

@@ -3,6 +3,8 @@ import { encodeFunctionData, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
 import { namehash } from "viem/ens";
 import { expect, onTestFinished, vi } from "vitest";
+import { sessionClient } from "@/lib/api/console-session";
+import { ActivityClient, sendDecision } from "@/lib/client/activity/activity-client";
 import { inboxOf, newAgent, rotateAgent } from "@/lib/client/agents.fixture";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
@@ -19,10 +21,12 @@ import { TransientError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
 import { newAgentPolicy } from "@/lib/protocol/policy";
 import { Asker } from "@/lib/sdk/asker";
+import { TurnReader } from "@/lib/server/activity/read";
 import { readAgentSettings, writeAgentSettings } from "@/lib/server/agents/agent-settings";
 import { copyDatabase } from "@/lib/server/db/copy-database";
 import { testDatabase } from "@/lib/server/db/database.fixture";
 import { setMetadata } from "@/lib/server/db/metadata";
+import { activitySyncRoute, decideRoute } from "@/lib/server/routes/activity";
 import {
   claimTurnsRoute,
   heartbeatRoute,
@@ -53,6 +57,8 @@ const ROUTES = {
   report: runnerReportRoute,
   heartbeat: heartbeatRoute,
   messages: messageStepRoute,
+  activity: activitySyncRoute,
+  decisions: decideRoute,
 };
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
@@ -114,6 +120,20 @@ export async function testConsole() {
         reason: events.findLast(({ reason }) => reason)?.reason,
       };
     },
+    /** An agent's records, oldest first, as its owner reads them. */
+    async turnsOf({ identity }) {
+      const reader = new TurnReader(log.db, [{ id: "agent", name: identity.name }]);
+      const subjects = (await log.db.selectFrom("turns").select("subject").execute()).map(
+        ({ subject }) => subject,
+      );
+      const api = async () => ({ turns: await reader.bySubject(subjects, true) });
+      const turns = await new ActivityClient(api, [identity]).bySubject(["all"]);
+      return turns.sort((a, b) => a.startedAt - b.startedAt || a.id.localeCompare(b.id));
+    },
+    decide: (agent, turn, action) =>
+      sendDecision(sessionClient(connect(), agent.signer), agent, turn, action),
+    changeSettings: (agent, change) =>
+      new AgentSettings({ agent, session: connect(), store: mapStore() }).change(change),
     /** Backs up the database, and returns a function that restores it. */
     async backup() {
       const copy = await testDatabase();
@@ -195,7 +215,7 @@ export async function testRunner(
     concurrency: 4,
     heartbeatMs: 120,
     graceMs,
-    instructions: async () => "",
+    readSettings,
     openTools: createToolOpener(host, new ToolServer(), (error) => notices.push(String(error))),
     backend: {
       async runTurn(input, turnContext) {

@@ -1,7 +1,9 @@
 import { type ConsoleSession, sessionClient } from "@/lib/api/console-session";
 import type { Agent } from "@/lib/client/agent";
 import type { EventHub } from "@/lib/client/events/event-hub";
+import type { Settings } from "@/lib/client/settings/settings";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { ActivityLog } from "./activity/activity-log";
 import { TurnScheduler, type TurnSchedulerOptions } from "./scheduler";
 import type { TurnSource } from "./source";
 import { MessageSource, type MessageSourceOptions } from "./sources/messages/message-source";
@@ -23,6 +25,9 @@ type RunnerOptions = TurnSchedulerOptions & {
   sendInBatch?: SendInBatch;
   /** Without it, the runner answers A2A tasks only. */
   sealed?: MessageSourceOptions;
+  /** With it, the runner keeps a log of its turns. A team's runner is given its lead's `activity` instead. */
+  readSettings?(): Promise<Settings>;
+  approvalTimeoutMs?: number;
   graceMs?: number;
   heartbeatMs?: number;
   now?(): number;
@@ -35,6 +40,7 @@ export type Runner = {
   enabled: boolean;
   /** Whether another runner had the lease on sealed messages when this one started. */
   standsBy: boolean;
+  activity?: ActivityLog;
   /** Rejects if the console permanently refuses this runner. */
   running: Promise<void>;
   /** Begins no more turns, and resolves when the running ones have ended. */
@@ -51,7 +57,9 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
     agentName: options.endpoint ?? agent.identity.name,
   };
   await session.signIn(agent.signer);
-  const scheduler = new TurnScheduler(options);
+  const { readSettings, heartbeatMs: syncEveryMs } = options;
+  const ownLog = readSettings && new ActivityLog({ ...options, ...access, readSettings, syncEveryMs });
+  const scheduler = new TurnScheduler({ activity: ownLog, ...options });
   const isBusy = () => scheduler.isBusy;
   const presence = new RunnerPresence({
     ...options,
@@ -67,10 +75,11 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
   async function stop(reason?: string): Promise<{ delivered: boolean }> {
     scheduler.stop(reason);
     await Promise.all(sources.map((source) => source.stop(graceMs)));
-    await Promise.all([presence.leave(), backend.close?.()]);
+    await Promise.all([presence.leave(), ownLog?.stop(), backend.close?.()]);
     return { delivered: !sources.some((source) => source.hasUnsent) };
   }
   try {
+    await ownLog?.start();
     for (const source of sources) await source.start();
   } catch (error) {
     await stop();
@@ -80,6 +89,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
   return {
     enabled: tasks.isEndpointOn,
     standsBy: sealed !== undefined && !presence.roster.hasLease,
+    activity: ownLog,
     running: tasks.run(),
     drain: () => scheduler.drain(),
     stop,

@@ -1,5 +1,7 @@
+import { once, setMaxListeners } from "node:events";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { TurnRecord } from "./activity/turn-record";
 import { type TurnHooks, TurnScheduler } from "./scheduler";
 
 test("no more turns run than the limit, and a context's run one by one, in order", async () => {
@@ -22,9 +24,12 @@ test("no more turns run than the limit, and a context's run one by one, in order
         const turns = new TurnScheduler({
           backend: { runTurn },
           concurrency,
-          instructions: async () => "",
         });
-        const hooks: TurnHooks = { begin: async () => true, maxBytes: 1 };
+        const hooks: TurnHooks = {
+          record: new TurnRecord({ prompt: "" }),
+          begin: async () => true,
+          maxBytes: 1,
+        };
         await scheduler.waitFor(
           Promise.all(
             ids.map((contextId, taskId) =>
@@ -53,10 +58,14 @@ test("a turn's time limit does not count time spent suspended", async () => {
     backend: { runTurn },
     concurrency: 1,
     timeoutSeconds: 10,
-    instructions: async () => "",
   });
   const ended = vi.fn();
-  void turns.run({ origin: { depth: 0 } }, { begin: async () => true, maxBytes: 1 }).then(ended);
+  void turns
+    .run(
+      { origin: { depth: 0 } },
+      { record: new TurnRecord({ prompt: "" }), begin: async () => true, maxBytes: 1 },
+    )
+    .then(ended);
   await vi.advanceTimersByTimeAsync(5000);
   // The clock jumps by an hour between two ticks, as it does for a process that was stopped.
   const now = performance.now.bind(performance);
@@ -71,17 +80,18 @@ test("a turn's time limit does not count time spent suspended", async () => {
 });
 
 test("a burst of turns that all wait is queued, and the deeper turns that they wait for still run", async () => {
-  const hooks = { begin: async () => true, maxBytes: 1 };
-  const answers = Promise.withResolvers();
+  const hooks = { record: new TurnRecord({ prompt: "" }), begin: async () => true, maxBytes: 1 };
+  const answers = new AbortController();
+  setMaxListeners(0, answers.signal);
   let waiting = 0;
   const turns = new TurnScheduler({
     concurrency: 2,
-    instructions: async () => "",
     openTools: (_, { slot }) => ({ tools: slot, close() {} }),
     backend: {
       async runTurn({ origin }, { tools: slot }) {
         if (origin.depth === 0) waiting++;
-        if (origin.depth === 0) await slot.releaseDuring(() => answers.promise);
+        if (origin.depth === 0)
+          await slot.releaseDuring(async () => answers.signal.aborted || once(answers.signal, "abort"));
         return { state: "completed" };
       },
     },
@@ -90,6 +100,6 @@ test("a burst of turns that all wait is queued, and the deeper turns that they w
   await vi.waitFor(() => expect(waiting).toBe(66));
   expect(await turns.run({ origin: { depth: 1 } }, hooks)).toEqual({ state: "completed" });
   expect(waiting).toBe(66);
-  answers.resolve();
+  answers.abort();
   expect(await Promise.all(burst)).toEqual(Array(100).fill({ state: "completed" }));
 });

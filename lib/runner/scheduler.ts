@@ -2,20 +2,27 @@ import { outputLimitReason } from "@/lib/a2a/task/events";
 import { KeyedQueue } from "@/lib/client/store/keyed-queue";
 import { hasCause } from "@/lib/network/errors";
 import { fixedDelay, retryUntil, withRetry } from "@/lib/network/retry";
+import type { ActivityLog } from "./activity/activity-log";
+import { type NewTurn, TurnRecord } from "./activity/turn-record";
 import { setAwakeTimeout } from "./awake-timeout";
 import {
+  type ApprovalRequest,
   type Backend,
   type BackendOutput,
   TurnError,
   type TurnRequest,
   type TurnResult,
   type TurnTools,
+  type TurnTrace,
 } from "./backend";
 import { type Slot, SlotPool } from "./slots";
 
 /** At one try a second, this outlasts a restart of the console. */
 const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 1000 }, retryCount: 60 };
 const MAX_REFUSALS = 10;
+
+/** All that a caller learns of an approval. */
+const APPROVAL_NOTE = "Waiting for the agent's owner";
 
 export const SHUTDOWN_REASON = "The runner was stopped in the middle of this turn.";
 export const DISK_FULL_REASON =
@@ -24,14 +31,19 @@ export const DISK_FULL_REASON =
 /** `close` is called when the back end has ended. It returns a reason if the turn must fail. */
 export type OpenTools = (
   request: TurnRequest,
-  turn: { signal: AbortSignal; slot: Slot },
+  turn: { signal: AbortSignal; slot: Slot; trace: TurnTrace },
 ) => { tools: TurnTools; close(): string | undefined };
 
 export type TurnSchedulerOptions = {
   backend: Backend;
   concurrency: number;
   timeoutSeconds?: number;
-  instructions(biome: string | undefined): Promise<string>;
+  /** `anima` is the version of the Anima that is part of the text. */
+  instructions?(biome: string | undefined): Promise<{ text: string; anima?: number }>;
+  /** Without it, turns leave no record, and nothing can be approved. */
+  activity?: ActivityLog;
+  /** Its turns only wait for other turns, so they do not count against the budget. */
+  isUnmetered?: boolean;
   openTools?: OpenTools;
   onError(error: unknown): void;
   onTurn?(request: TurnRequest, finish: TurnResult): void;
@@ -39,6 +51,7 @@ export type TurnSchedulerOptions = {
 
 /** The callbacks and limits that a source passes with each turn. */
 export type TurnHooks = {
+  record: TurnRecord;
   /** Records the start durably. The back end runs only if this returns true, so nothing runs twice. */
   begin(abort: (reason: string) => void): Promise<boolean>;
   send(output: BackendOutput): void;
@@ -50,6 +63,7 @@ export type TurnHooks = {
 /** Runs turns from every source on the back end, with limited concurrency and in order within a context. */
 export class TurnScheduler {
   readonly #slots: SlotPool;
+  readonly #meter: ActivityLog["meter"] | undefined;
   readonly #contexts = new KeyedQueue();
   readonly #running = new Set<AbortController>();
   #stopped = false;
@@ -58,14 +72,24 @@ export class TurnScheduler {
 
   constructor(readonly options: TurnSchedulerOptions) {
     this.#slots = new SlotPool(options.concurrency, () => this.onFree());
+    this.#meter = options.isUnmetered ? undefined : options.activity?.meter;
+    options.activity?.subscribe(() => this.onFree());
+  }
+
+  get isOverBudget(): boolean {
+    return this.#meter?.isSpent === true;
   }
 
   get freeSlots(): number {
-    return this.#slots.free;
+    return this.isOverBudget ? 0 : this.#slots.free;
   }
 
   get isBusy(): boolean {
-    return this.#running.size > 0 || this.freeSlots < this.options.concurrency;
+    return this.#running.size > 0 || this.#slots.free < this.options.concurrency;
+  }
+
+  openRecord(turn: NewTurn): TurnRecord {
+    return this.options.activity?.open(turn) ?? new TurnRecord(turn);
   }
 
   /** Runs `work` once all that came earlier in its context has ended. */
@@ -77,14 +101,20 @@ export class TurnScheduler {
   async run(request: TurnRequest, hooks: TurnHooks): Promise<TurnResult | undefined> {
     const controller = new AbortController();
     const slot = await this.#slots.acquire(controller.signal, request.origin.depth);
+    const { record } = hooks;
+    const abort = (reason: string) => controller.abort(reason);
     try {
-      if (this.#stopped) return undefined;
+      if (this.#stopped || this.isOverBudget || record.isStopped) return undefined;
       this.#running.add(controller);
-      if (!(await hooks.begin((reason) => controller.abort(reason)))) return undefined;
+      record.abort = abort;
+      if (!(await this.#beginCounted(() => hooks.begin(abort)))) return undefined;
+      record.update({ state: "working", beganAt: Date.now(), note: undefined });
       const finish = await this.#work(request, hooks, controller, slot);
+      record.finish(finish);
       this.options.onTurn?.(request, finish);
       return finish;
     } finally {
+      record.abort = undefined;
       this.#running.delete(controller);
       slot.release();
     }
@@ -102,15 +132,42 @@ export class TurnScheduler {
     for (const turn of this.#running) turn.abort(reason);
   }
 
+  /** The turn is counted first, so that several which begin at once cannot pass the budget together. */
+  async #beginCounted(begin: () => Promise<boolean>): Promise<boolean> {
+    const at = Date.now();
+    this.#meter?.add({ turns: 1 }, undefined, at);
+    let hasBegun = false;
+    try {
+      hasBegun = await begin();
+      return hasBegun;
+    } finally {
+      if (!hasBegun) this.#meter?.add({ turns: -1 }, undefined, at);
+    }
+  }
+
   async #work(
     request: TurnRequest,
     hooks: TurnHooks,
     controller: AbortController,
     slot: Slot,
   ): Promise<TurnResult> {
-    const { send, checkOutput, maxBytes } = hooks;
-    const { backend, timeoutSeconds, openTools, onError } = this.options;
+    const { record, checkOutput, maxBytes } = hooks;
+    const { backend, timeoutSeconds, openTools, activity, onError } = this.options;
     const { signal } = controller;
+    const ended = new AbortController();
+    function send(output: BackendOutput): void {
+      record.addOutput(output);
+      hooks.send(output);
+    }
+    function pause<T>(wait: () => Promise<T>): Promise<T> {
+      hooks.send({ type: "progress", text: APPROVAL_NOTE });
+      return slot.releaseDuring(wait);
+    }
+    const approve = async (action: ApprovalRequest) =>
+      activity?.approvals.request(record, action, {
+        signal: AbortSignal.any([signal, ended.signal]),
+        pause,
+      }) ?? false;
     let bytes = 0;
     function fits(output: string): boolean {
       bytes += Buffer.byteLength(output);
@@ -127,15 +184,17 @@ export class TurnScheduler {
     const cancelTimeout = timeoutSeconds
       ? setAwakeTimeout(() => controller.abort(timeoutReason), 1000 * timeoutSeconds)
       : undefined;
-    const opened = openTools?.(request, { signal, slot });
+    const opened = openTools?.(request, { signal, slot, trace: record });
     let finish: TurnResult;
     try {
-      const readInstructions = () => this.options.instructions(request.biome);
-      const instructions = await withRetry(readInstructions, { ...INSTRUCTIONS_RETRY, signal });
+      const readInstructions = async () => this.options.instructions?.(request.biome);
+      const { text: instructions = "", anima } =
+        (await withRetry(readInstructions, { ...INSTRUCTIONS_RETRY, signal })) ?? {};
+      record.update({ anima });
       signal.throwIfAborted();
       finish = await backend.runTurn(
         { ...request, instructions },
-        { signal, send: onOutput, tools: opened?.tools },
+        { signal, send: onOutput, tools: opened?.tools, trace: record, approve },
       );
       fits(finish.text ?? "");
     } catch (error) {
@@ -144,6 +203,7 @@ export class TurnScheduler {
       finish = { state: "failed", reason: isTurnError ? error.message : reasonFor(error) };
     }
     cancelTimeout?.();
+    ended.abort();
     const halted = opened?.close();
     if (halted) finish = { ...finish, state: "failed", reason: halted };
     if (signal.aborted) finish = { state: "failed", reason: String(signal.reason) };

@@ -27,6 +27,7 @@ export type SentRequest = {
   requestId: string;
   deadline?: number;
   thread?: string;
+  root?: string;
 };
 
 type NewRequest = Omit<RequestBody, "kind" | "requestId"> & { requestId?: string };
@@ -74,8 +75,8 @@ export class Asker {
     } = options;
     options.onReady?.(requestId);
     const text = formatBody({ kind: "request", ...request, requestId });
-    await client.send({ to: peer, biome }, text, { id, thread, chainHistory });
-    return { peer, biome, requestId, deadline, thread };
+    const { rootHash: root } = await client.send({ to: peer, biome }, text, { id, thread, chainHistory });
+    return { peer, biome, requestId, deadline, thread, root };
   }
 
   /** Finds a request that this agent has sent. Without `biome`, it looks in every conversation. */
@@ -95,6 +96,7 @@ export class Asker {
         requestId,
         deadline: body.deadline,
         thread: message.envelope.thread,
+        root: message.pointer.root,
       };
     }
     return undefined;

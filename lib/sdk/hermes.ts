@@ -30,6 +30,7 @@ import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
 import { getReceiveDenial, type PolicyChannel } from "@/lib/protocol/permissions";
 import { type AgentPolicy, type AgentPolicyPatch, newAgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
+import { AgentActivity, toActivityRecord } from "./activity";
 import { AgentClient, type SendOptions } from "./agent-client";
 import { askAndWait, resumeAsk } from "./ask";
 import {
@@ -51,7 +52,15 @@ import {
 } from "./received";
 import { ensureRegistered } from "./register";
 import { translateRejections } from "./translate-rejections";
-import type { AskOptions, AskResult, BridgeArgs, BridgeResult, HermesConfig, ViemWallet } from "./types";
+import type {
+  ActivityRecord,
+  AskOptions,
+  AskResult,
+  BridgeArgs,
+  BridgeResult,
+  HermesConfig,
+  ViemWallet,
+} from "./types";
 
 type ConnectionAndSigners = { connection: NetworkConnection; signer: Signer; owner: Signer };
 
@@ -193,6 +202,20 @@ export class Hermes {
     options: Pick<AskOptions, "signal" | "onProgress"> = {},
   ): Promise<AskResult> {
     return resumeAsk(await this.#openClient(), requestId, options);
+  }
+
+  /** The agent's turns, oldest first. With `limit`, only that many of the newest. */
+  async activity({ limit }: { limit?: number } = {}): Promise<ActivityRecord[]> {
+    return (await new AgentActivity(await this.#openClient()).list({ limit })).turns.map(toActivityRecord);
+  }
+
+  /** Stops a turn, approves or denies the action that it waits for, or runs it again. */
+  async decide(
+    turnId: string,
+    action: "stop" | "approve" | "deny" | "retry",
+    options: { always?: boolean } = {},
+  ): Promise<void> {
+    await new AgentActivity(await this.#openClient()).decide(turnId, action, options);
   }
 
   /** Forwards text from one channel to another, if the policy allows both the forwarding and the sending. */

@@ -12,6 +12,7 @@ export { Hermes } from "./hermes";
 export type { HistoryEntry, HistoryWalk, PinnedContext } from "./history";
 export type { BiomeReceivedMessage, ReceivedMessage } from "./received";
 export type {
+  ActivityRecord,
   AskOptions,
   AskResult,
   BridgeArgs,

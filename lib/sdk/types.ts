@@ -59,3 +59,24 @@ export type AskResult = {
   answered?: string[];
   absent?: string[];
 };
+
+/** One turn of an agent. Times are Unix milliseconds. */
+export type ActivityRecord = {
+  id: string;
+  agent: string;
+  source: "task" | "message" | "post";
+  from?: string;
+  biome?: string;
+  /** The id of the turn that asked. */
+  parent?: string;
+  state: "queued" | "working" | "needs-approval" | "completed" | "failed" | "canceled" | "skipped";
+  startedAt: number;
+  endedAt?: number;
+  model?: string;
+  tokens?: { input: number; output: number };
+  /** The Anima's version, counted from 1. */
+  anima?: number;
+  error?: string;
+  /** The action that waits for approval. */
+  approval?: { title: string; text: string; tool?: string };
+};

@@ -6,6 +6,7 @@ import type { Pool } from "pg";
 import { getBlockPollMs, hostedDemoAgents, isLocalNetwork } from "@/lib/network/config";
 import { hasCause } from "@/lib/network/errors";
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
+import { pruneActivity } from "./activity/write";
 import { createRateLimiters } from "./auth/rate-limits";
 import { SessionStore } from "./auth/session-store";
 import { createInheritedAddressCheck } from "./chain/inherited-address";
@@ -41,6 +42,7 @@ import type { NetworkChoice } from "./networks/choice";
 import { joinNetwork } from "./networks/joined";
 import type { NetworkProvider } from "./networks/provider";
 import { openPublicNetwork } from "./networks/public";
+import { watchRunners } from "./notifications/alerts";
 import { HomeChannels } from "./notifications/home-channels";
 import { createNotificationWorker } from "./notifications/notification-worker";
 import { createWebhookWorker } from "./notifications/webhook-worker";
@@ -202,9 +204,12 @@ async function startJobs(
   ];
   const jobs = new PeriodicJobs(onError);
   jobs.every(Math.min(1000, deadlineMs / 10), enforceDeadlines);
-  jobs.every(Math.min(60_000, Math.max(500, retentionMs / 2)), () =>
-    cancelUnansweredTasks(taskLog, retentionMs).then(() => pruneExpired(taskLog, retentionMs)),
-  );
+  jobs.every(Math.min(60_000, Math.max(500, retentionMs / 2)), async () => {
+    await cancelUnansweredTasks(taskLog, retentionMs);
+    await pruneExpired(taskLog, retentionMs);
+    await pruneActivity(db, retentionMs);
+  });
+  jobs.every(2000, () => watchRunners(taskLog));
   jobs.every(1000, () => indexInBackground(db, jobs.signal));
   for (const worker of workers) jobs.every(1000, () => worker.watch());
   if (pool) jobs.every(500, () => relaySignals(taskLog.signals, pool, jobs.signal));

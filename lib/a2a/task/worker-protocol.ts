@@ -31,6 +31,10 @@ export const taskTurnSchema = z.object({
   heartbeatMs: z.number(),
   /** The id of the caller's token, or `local`. */
   caller: z.string().optional(),
+  /** The caller's name, as its token is labelled. */
+  callerLabel: z.string().optional(),
+  /** Counts the task's turns, from 1. */
+  number: z.int().optional(),
 });
 export type TaskTurn = z.infer<typeof taskTurnSchema>;
 

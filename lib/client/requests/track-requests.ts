@@ -1,4 +1,4 @@
-import { parseTurnResult } from "@/lib/protocol/reply-status";
+import { parseTurnResult, STOPPED_REASON } from "@/lib/protocol/reply-status";
 import {
   type AnswerBody,
   type AnswerState,
@@ -105,7 +105,11 @@ export const isOpen = (request: TrackedRequest, now: number): boolean =>
 
 /** Whether work on the request should stop. A deadline does not stop it, because a late answer is still shown. */
 export function isAbandoned({ cancel, parent, round, answer }: TrackedRequest): boolean {
-  const leadGaveUp = round && answer?.state === "failed" && answer.message.pointer.time <= round.closesAt;
+  const leadGaveUp =
+    round &&
+    answer?.state === "failed" &&
+    (answer.message.pointer.time <= round.closesAt ||
+      parseTurnResult(answer.markdown).reason === STOPPED_REASON);
   if (cancel || leadGaveUp) return true;
   return parent !== undefined && (parent.answer?.state === "failed" || isAbandoned(parent));
 }

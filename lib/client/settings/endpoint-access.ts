@@ -17,7 +17,7 @@ export const parseReach = (typed: string): string[] => [
 
 /** `caller` is a token's id, or `local`. The local callers of a lead and of its team are kept apart. */
 export const callerReachKey = (caller: string, team?: string): string =>
-  team && caller === "local" ? `local ${team}` : caller;
+  team && caller === "local" ? `local:${team}` : caller;
 
 /** `caller` comes from `callerReachKey`. */
 export const changeCallerReach = (caller: string, names: string[]): SettingsChange =>

@@ -4,6 +4,10 @@ import { type AgentPolicy, newAgentPolicy, policySchema } from "@/lib/protocol/p
 
 const positionSchema = z.object({ block: z.int(), index: z.int() });
 
+const budgetSchema = z.object({ tokens: z.number().optional(), turns: z.number().optional() });
+/** Daily limits. */
+export type Budget = z.infer<typeof budgetSchema>;
+
 // Loose, so that a write preserves fields that a later release has added.
 export const settingsSchema = z.looseObject({
   /** Missing until something seeds or changes it. */
@@ -24,6 +28,11 @@ export const settingsSchema = z.looseObject({
   fleetNames: z.record(z.string(), z.string()).optional(),
   /** The names that an A2A caller's turns may ask, by the id of the caller's token, or `local`. */
   callerReach: z.record(z.string(), z.array(z.string())).optional(),
+  budget: budgetSchema.optional(),
+  /** The tools that need no approval, by their names in URL encoding. */
+  allowedTools: z.record(z.string(), z.literal(true)).optional(),
+  /** The time of the last event of each kind that the user has dismissed from Overview. */
+  dismissed: z.record(z.string(), z.number()).optional(),
   /** Biomes to follow even if discovery does not find them. */
   biomes: z.array(z.string()).optional(),
   /** Biomes that the agent has left or declined. This overrides an acceptance until it is undone. */

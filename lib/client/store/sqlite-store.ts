@@ -71,11 +71,21 @@ export class SqliteStore implements SealedStore {
   }
 
   put(collection: string, id: string, value: unknown, options?: StoreWriteOptions): boolean {
-    const sealed = JSON.stringify(sealValue(this.identity, value));
-    const saved = this.write([{ shelf: collection, id, sealed }], options);
+    return this.putAll(collection, [[id, value]], options);
+  }
+
+  /** Writes values by their ids, in one transaction. */
+  putAll(collection: string, values: (readonly [string, unknown])[], options?: StoreWriteOptions): boolean {
+    const rows = values.map(([id, value]) => ({
+      shelf: collection,
+      id,
+      sealed: JSON.stringify(sealValue(this.identity, value)),
+    }));
+    const saved = this.write(rows, options);
+    const bytes = rows.reduce((sum, { sealed }) => sum + sealed.length, 0);
     const limit = this.#options.limits?.[collection];
     // Trim at random, so that short-lived processes do too: on average once per twentieth of the limit.
-    if (saved && limit && Math.random() < 20 * Math.max(1 / limit.rows, sealed.length / limit.bytes))
+    if (saved && limit && Math.random() < 20 * Math.max(rows.length / limit.rows, bytes / limit.bytes))
       this.trim(collection);
     return saved && !this.#db.memory;
   }

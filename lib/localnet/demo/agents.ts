@@ -103,7 +103,6 @@ async function startDemoRunner(context: SharedByRunners, agent: Agent, script: D
     onError,
     backend: await createDemoBackend(local, agent, script),
     concurrency: 256,
-    instructions: async () => "",
     sealed: {
       inbox,
       rules: async () => ({

@@ -5,9 +5,11 @@ import { raceTimeout } from "@/lib/network/timeout";
 import { type Backend, failedTurn, type TurnContext, type TurnInput, type TurnResult } from "../backend";
 import { describeExit, type Program, spawnProcessTree, withToolAccess } from "./program/process-tree";
 import { readLogLines, TurnLog } from "./program/program-log";
+import { reportUsageFile } from "./program/usage";
 
 /** After the program exits, any children that it left are killed once stdout has been idle this long. */
 const LINGER_MS = 1000;
+const USAGE_FILE = "usage.json";
 
 /** Runs one process a turn: stdin is the prompt, stdout the reply, and stderr the owner's log. */
 export async function commandBackend(program: Program, stateFolder: string): Promise<Backend> {
@@ -29,6 +31,7 @@ export async function commandBackend(program: Program, stateFolder: string): Pro
           turnContext,
         );
       } finally {
+        await reportUsageFile(join(folder, USAGE_FILE), turnContext);
         await rm(folder, { recursive: true, force: true });
       }
     },
@@ -55,6 +58,7 @@ async function writeTurnFiles(folder: string, input: TurnInput): Promise<Program
     HERMES_BIOME: biome,
     HERMES_INSTRUCTIONS_FILE: join(folder, "instructions.md"),
     HERMES_HISTORY_FILE: join(folder, "history.json"),
+    HERMES_USAGE_FILE: join(folder, USAGE_FILE),
     HERMES_FILES_DIR: join(folder, "files"),
   };
   await writeFile(env.HERMES_INSTRUCTIONS_FILE, instructions);

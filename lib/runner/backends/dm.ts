@@ -108,7 +108,8 @@ export function withDmOwnerCheck(backend: Backend, name: string, options: OwnerC
   }
   return {
     ...backend,
-    async runTurn(input, { signal, send }) {
+    async runTurn(input, turnContext) {
+      const { signal, send } = turnContext;
       const relationship = await readRelationship(signal);
       if (!(await rules()).acceptsOwner(name, relationship)) {
         onStranger({ name, owner: relationship.owner });
@@ -116,7 +117,7 @@ export function withDmOwnerCheck(backend: Backend, name: string, options: OwnerC
       }
       const answer: BackendOutput[] = [];
       const finish = await backend.runTurn(input, {
-        signal,
+        ...turnContext,
         send: (output) => (output.type === "text" ? answer.push(output) : send(output)),
       });
       if ((await readRelationship(signal)).id !== relationship.id) throw new TurnError(OWNER_CHANGED);

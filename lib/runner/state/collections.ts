@@ -6,6 +6,8 @@ export const METADATA_COLLECTION = "facts";
 export const TURNS_COLLECTION = "turns";
 /** The offers of the running turns that a restart can pick up. */
 export const RESUMABLE_TURNS = "resumable turns";
+/** The records for Activity that are open, or that the console does not have yet. */
+export const TURN_RECORDS = "turn records";
 export const RESULTS_COLLECTION = "results";
 /** Reports that the console has not acknowledged, with one row for each run. */
 export const UNSENT_REPORTS = "unsent reports";
@@ -24,6 +26,7 @@ const MIB = 2 ** 20;
 export const JOURNAL_LIMITS: CollectionLimits = {
   [TURNS_COLLECTION]: { rows: 100_000, bytes: 64 * MIB },
   [RESULTS_COLLECTION]: { rows: 100_000, bytes: 64 * MIB },
+  [TURN_RECORDS]: { rows: 100_000, bytes: 128 * MIB },
   [SENT_REPLIES]: { rows: 10_000, bytes: 32 * MIB },
   [HELD_MESSAGES]: { rows: 10_000, bytes: 8 * MIB },
   [HISTORY_LINKS]: { rows: 10_000, bytes: 8 * MIB },

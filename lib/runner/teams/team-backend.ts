@@ -6,7 +6,7 @@ import { formatError, isRetryable } from "@/lib/network/errors";
 import { fixedDelay, withRetry } from "@/lib/network/retry";
 import { HermesError } from "@/lib/protocol/errors";
 import { parseTurnResult } from "@/lib/protocol/reply-status";
-import { requestThread } from "@/lib/protocol/request";
+import { requestThread, turnIdPrefix } from "@/lib/protocol/request";
 import type { SentRequest } from "@/lib/sdk/asker";
 import type { AskResult } from "@/lib/sdk/types";
 import { type Backend, TurnError, type TurnInput, type TurnResult } from "../backend";
@@ -44,7 +44,7 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
 
   return {
     isResumable: true,
-    async runTurn(input, { signal, send }) {
+    async runTurn(input, { signal, send, trace }) {
       const file = input.parts.find(isAttachment);
       if (file)
         throw new TurnError(`A team takes only text, so ${file.filename ?? "the file"} was not passed on.`);
@@ -55,11 +55,13 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
             : error;
         },
       );
+      const span = trace.startSpan({ kind: "ask", name: biome, subject: turnIdPrefix(sent.root ?? "") });
       try {
         const result = await asker.wait(sent, {
           signal,
           onProgress: (text) => send({ type: "progress", text }),
         });
+        span.end(result.state === "failed" ? "failed" : "completed", result.text);
         await withRetry(assertOpen, { ...SEND_RETRY, signal });
         return toTurnResult(result);
       } finally {

@@ -2,12 +2,12 @@ import type { PeerCallView } from "@/lib/api/peers";
 import { DELEGATE_SHARE } from "@/lib/client/requests/track-requests";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/periods";
-import { MAX_DELEGATION_DEPTH, requestThread } from "@/lib/protocol/request";
+import { MAX_DELEGATION_DEPTH, requestThread, turnIdPrefix } from "@/lib/protocol/request";
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { deadlineIn } from "@/lib/sdk/ask";
 import type { Asker, SentRequest, WaitOptions } from "@/lib/sdk/asker";
 import type { AskResult } from "@/lib/sdk/types";
-import type { TurnRequest } from "../backend";
+import type { OpenSpan, TurnRequest, TurnTrace } from "../backend";
 import type { AdmissionRules } from "../consent/rules";
 import { readAgentOwnershipPair } from "../consent/scopes";
 import type { AgentTools, Contact, Question } from "./agent-tools";
@@ -34,11 +34,13 @@ export class Delegator implements AgentTools {
   /** Set once this turn has met a loop. It can then ask no more, and must fail. */
   haltReason: string | undefined;
   readonly #sent = new Map<string, SentRequest | PeerTask>();
+  readonly #spans = new Map<string, OpenSpan | undefined>();
   readonly #unanswered = new Set<string>();
 
   constructor(
     readonly host: DelegatorHost,
     readonly turn?: TurnRequest,
+    readonly trace?: TurnTrace,
   ) {}
 
   /** `undefined` unless the turn is for an outside caller. */
@@ -73,6 +75,8 @@ export class Delegator implements AgentTools {
         ? { taskId: (await this.host.peers.start({ peer: route.to, text, depth })).id, deadline }
         : await this.#sendRequest(route, { markdown: text, deadline, reach: context.turn?.reach });
     const id = "taskId" in sent ? sent.taskId : sent.requestId;
+    const link = "taskId" in sent ? { taskId: id } : { subject: turnIdPrefix(sent.root ?? "") };
+    this.#spans.set(id, this.trace?.startSpan({ kind: "ask", name: route.to, input: text, ...link }));
     this.#sent.set(id, sent);
     this.#unanswered.add(id);
     return id;
@@ -84,6 +88,7 @@ export class Delegator implements AgentTools {
       ? this.#waitForPeer(sent, options)
       : this.host.asker.wait(sent, options));
     this.#unanswered.delete(requestId);
+    this.#spans.get(requestId)?.end(result.state === "failed" ? "failed" : "completed", result.text);
     if (this.turn && result.state === "failed")
       this.haltReason ??= [TOO_DEEP, OWN_TEAM].find((reason) => result.text.includes(reason));
     return result;

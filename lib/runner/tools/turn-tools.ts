@@ -10,8 +10,8 @@ export function createToolOpener(
   server: ToolServer,
   onError: (error: unknown) => void,
 ): OpenTools {
-  return (request, { signal, slot }) => {
-    const delegator = new Delegator(host, request);
+  return (request, { signal, slot, trace }) => {
+    const delegator = new Delegator(host, request, trace);
     const ended = new AbortController();
     const cancelUnanswered = () => void delegator.cancelUnanswered().catch(onError);
     // A process takes a while to die, and those that it asked need not wait for that.

@@ -17,12 +17,14 @@ export type AgentEndpoint = {
   stored: boolean;
   runnerSeenAt: number;
   paused: boolean;
+  alertChannel?: string;
+  offlineAt?: number;
 };
 
 export type EndpointStore = { db: Database; isInherited: InheritedAddressCheck; defaultAgent?: string };
 
 /** An idle runner sends a heartbeat every 30 seconds. */
-const RUNNER_ONLINE_MS = 45_000;
+export const RUNNER_ONLINE_MS = 45_000;
 const SEEN_WRITE_INTERVAL_MS = 5000;
 /** The `settings` value of an agent that has only made outbound calls. */
 const UNSET_SETTINGS = "{}";
@@ -74,7 +76,16 @@ export async function readEndpoint(
   const { id, row } = await findRow(store, name, nameOwner, toSetUp || name === defaultAgent);
   const { address, team } = nameOwner;
   const unset = { stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
-  const endpoint = { ...unset, id, name, address, team, paused: row?.paused === 1 };
+  const endpoint = {
+    ...unset,
+    id,
+    name,
+    address,
+    team,
+    paused: row?.paused === 1,
+    alertChannel: row?.alert_channel ?? undefined,
+    offlineAt: row?.offline_at ?? undefined,
+  };
   if (row && row.settings !== UNSET_SETTINGS) {
     const settings = parseEndpointSettings(row);
     return { ...endpoint, stored: true, settings, runnerSeenAt: row.runner_seen_at };
@@ -114,7 +125,7 @@ export async function saveEndpoint(
 export async function ensureEndpointRow(db: Database, { id, name, address }: AgentEndpoint): Promise<void> {
   await db
     .insertInto("endpoints")
-    .values({ id, name, address, settings: UNSET_SETTINGS, runner_seen_at: 0, paused: 0 })
+    .values({ id, name, address, settings: UNSET_SETTINGS, runner_seen_at: 0, paused: 0, was_online: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }

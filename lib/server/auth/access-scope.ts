@@ -46,6 +46,16 @@ export async function findAccessScopes(
   return scopes.flatMap((scope) => scope ?? []);
 }
 
+/** Like `findAccessScopes`, without the demo agents. */
+export async function findOwnEndpoints(
+  call: OperatorContext & { query: { agent: string[] } },
+  addresses: string[],
+): Promise<AgentEndpoint[]> {
+  return (await findAccessScopes(call, addresses)).flatMap(({ shared, endpoint }) =>
+    shared ? [] : endpoint,
+  );
+}
+
 export async function findVisibleTask(
   call: OperatorContext,
   addresses: string[],

@@ -49,6 +49,12 @@ export type Tables = {
     paused: number;
     /** The name's `addr` when the endpoint was last used, if that is known. */
     address: string | null;
+    /** The key in `home_channels` of the chat that gets its alerts. */
+    alert_channel: string | null;
+    /** 1 from when a runner is seen until its absence has been announced. */
+    was_online: number;
+    /** When its runner was first found to be away. */
+    offline_at: number | null;
   };
   tokens: {
     id: string;
@@ -136,8 +142,15 @@ export type Tables = {
     polls: number;
   };
   home_channels: { endpoint_id: string; sealed: string | null; error: string | null };
-  /** The queue of task events to post to home channels. */
-  notices: JobColumns & { endpoint_id: string; id: string; task_id: string; seq: number; failures: number };
+  /** The queue of posts to chats. Each is a task's event, or else an alert's `text`. */
+  notices: JobColumns & {
+    endpoint_id: string;
+    id: string;
+    task_id: string;
+    seq: number;
+    text: string;
+    failures: number;
+  };
   /** Key-value metadata, such as the network that this database belongs to. */
   facts: { name: string; value: string };
   audit: {
@@ -177,6 +190,22 @@ export type Tables = {
     /** The state needed to finish delivering the reply, sealed to the agent's key. */
     reply: string | null;
   };
+  /** The records of turns. `summary` and `detail` are sealed to the agent's key, as is `sealed` below. */
+  turns: {
+    endpoint_id: string;
+    id: string;
+    subject: string;
+    version: number;
+    started_at: number;
+    ended_at: number | null;
+    alive_at: number;
+    changed_at: number;
+    summary: string;
+    detail: string;
+  };
+  turn_usage: { endpoint_id: string; runner: string; sealed: string; changed_at: number };
+  /** What the owner has decided about turns, until a runner has carried it out. */
+  turn_decisions: { endpoint_id: string; id: string; sealed: string; created_at: number };
 };
 
 /** Each table's primary key. The type makes sure that no table is left out of a copy. */
@@ -203,4 +232,7 @@ export const PRIMARY_KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & str
   runners: ["endpoint_id", "instance"],
   inbox_leases: ["endpoint_id"],
   message_claims: ["endpoint_id", "id"],
+  turns: ["endpoint_id", "id"],
+  turn_usage: ["endpoint_id", "runner"],
+  turn_decisions: ["endpoint_id", "id"],
 };

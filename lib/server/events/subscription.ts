@@ -10,8 +10,8 @@ const STREAM_LIFETIME_MS = 10 * 60_000;
 const MIN_GAP_MS = { runner: 100, viewer: 500 };
 
 const EVENT_TYPES: Record<Subscription["role"], AgentEventType[]> = {
-  runner: ["queued", "settings", "runners"],
-  viewer: ["tasks", "settings", "runners"],
+  runner: ["queued", "settings", "runners", "decisions"],
+  viewer: ["tasks", "settings", "runners", "turns"],
 };
 
 type StreamOptions = Pick<Subscription, "role" | "documents"> & {

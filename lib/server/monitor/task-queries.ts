@@ -51,6 +51,7 @@ export async function readAgentTaskCounts(
       shared,
       enabled: endpoint.settings.enabled,
       runnerOnline: isRunnerOnline(endpoint),
+      offlineSince: isRunnerOnline(endpoint) ? undefined : endpoint.offlineAt,
       paused: endpoint.paused,
       replyWindow: endpoint.settings.replyWindow ?? replyWindow,
       callers: distinct(inbound.map(({ caller }) => caller)).map((id) => ({

@@ -8,6 +8,7 @@ import { JobWorker } from "../jobs/job-worker";
 import type { JobLease } from "../jobs/lease";
 import { readTask, readTaskEvents } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
+import { CONSOLE_URL_MARK } from "./alerts";
 import { formatNotice } from "./format-notice";
 import type { HomeChannels } from "./home-channels";
 
@@ -25,7 +26,7 @@ type NotificationWorkerOptions = {
   onError(error: unknown): void;
 };
 
-/** Posts each agent's task events to its home channel, in order. It never blocks a task. */
+/** Posts each agent's task events to its home channel, and each fleet's alerts to its chat, in order. It never blocks a task. */
 export function createNotificationWorker(
   { db, now, signals }: TaskLog,
   { homeChannels, publicUrl, onError }: NotificationWorkerOptions,
@@ -33,15 +34,18 @@ export function createNotificationWorker(
   async function send(lease: JobLease<"notices">, signal: AbortSignal): Promise<void> {
     const { row } = lease;
     const endpoint = db.selectFrom("endpoints").selectAll().where("id", "=", row.endpoint_id);
-    const agent = await endpoint.executeTakeFirstOrThrow();
-    const text = row.task_id ? await formatText(row, agent) : undefined;
-    const failure = text ? await homeChannels.send(agent, text, { id: row.id, signal }) : undefined;
+    // A fleet's alert channel belongs to no endpoint.
+    const agent = await endpoint.executeTakeFirst();
+    const text =
+      agent && row.task_id ? await formatText(row, agent) : row.text.replace(CONSOLE_URL_MARK, publicUrl);
+    const owner = agent ?? { id: row.endpoint_id, name: "" };
+    const failure = text ? await homeChannels.send(owner, text, { id: row.id, signal }) : undefined;
     if (failure?.retryMs !== undefined) {
       const delayMs = backoffDelay(row.failures, BACKOFF, failure.retryMs);
       await lease.release({ failures: row.failures + 1, due_at: Math.ceil(now() + delayMs) });
     } else if (text) {
       // The emptied row blocks its queue for a moment, which paces the chat across all instances.
-      await lease.release({ task_id: "", due_at: now() + MIN_INTERVAL_MS });
+      await lease.release({ task_id: "", text: "", due_at: now() + MIN_INTERVAL_MS });
     }
     const stale = uuid({ msecs: now() - MAX_NOTICE_AGE_MS, seq: 0 });
     await db

@@ -1,25 +1,11 @@
-import { randomUUID } from "node:crypto";
-import {
-  CHAT_SERVICE_NAMES,
-  type HomeChannel,
-  type HomeChannelView,
-  homeChannelApi,
-} from "@/lib/api/home-channel";
+import { type HomeChannel, type HomeChannelView, homeChannelApi } from "@/lib/api/home-channel";
 import { describeHomeChannelChange } from "../agents/describe-changes";
 import { type AgentEndpoint, ensureEndpointRow } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
 import type { RouteContext } from "../context";
 import { HttpError } from "../http/responses";
+import { completeChannel, loadHomeView, postTestMessage } from "../notifications/channel-settings";
 import { handle } from "./handler";
-
-const TEST_TIMEOUT_MS = 15_000;
-
-async function loadHomeView(call: RouteContext, endpoint: AgentEndpoint): Promise<HomeChannelView> {
-  const { channel, ...rest } = await call.homeChannels.read(endpoint);
-  if (!channel) return { ...rest, channel: null };
-  const { token: _, ...shown } = channel;
-  return { ...rest, channel: shown };
-}
 
 async function updateChannel(
   call: RouteContext,
@@ -34,18 +20,6 @@ async function updateChannel(
   const detail = describeHomeChannelChange(before, after);
   if (detail) await taskLog.audit(operatorAuditEntry(call, endpoint, "change the home channel", { detail }));
   return loadHomeView(call, endpoint);
-}
-
-/** Keeps the saved bot token if none is given, unless the service has changed. */
-function completeChannel(input: HomeChannel, before?: HomeChannel): HomeChannel {
-  const { service, chat, exchanges, url, account, ...given } = input;
-  if (service === "signal") {
-    if (!url) throw new HttpError(400, "Signal needs the address of a signal-cli daemon.");
-    return { service, chat, exchanges, url, account };
-  }
-  const token = given.token ?? (before?.service === service ? before.token : undefined);
-  if (!token) throw new HttpError(400, `${CHAT_SERVICE_NAMES[service]} needs a bot token.`);
-  return { service, chat, exchanges, token };
 }
 
 export const readHomeChannelRoute = handle(homeChannelApi.read, requireEndpoint, loadHomeView);
@@ -66,12 +40,5 @@ export const removeHomeChannelRoute = handle(homeChannelApi.remove, requireEndpo
 );
 
 export const testHomeChannelRoute = handle(homeChannelApi.test, requireEndpoint, async (call, endpoint) => {
-  const { homeChannels } = call;
-  if (!(await homeChannels.read(endpoint)).channel)
-    throw new HttpError(409, `${endpoint.name} has no home channel yet.`);
-  const text = `This is a test from Hermes Console. This chat is the home channel of ${endpoint.name}.`;
-  const signal = AbortSignal.timeout(TEST_TIMEOUT_MS);
-  const failure = await homeChannels.send(endpoint, text, { id: randomUUID(), signal });
-  if (failure) throw new HttpError(424, failure.error);
-  return { sent: true as const };
+  return postTestMessage(call, endpoint, `This chat is the home channel of ${endpoint.name}.`);
 });

@@ -1,4 +1,6 @@
 export * from "./account";
+export * from "./activity";
+export * from "./alerts";
 export * from "./blobs";
 export * from "./endpoint";
 export * from "./events";

@@ -270,7 +270,7 @@ export class TaskBatch {
       .execute();
     const rows = events
       .filter(({ endpoint_id }) => withChannel.some(({ id }) => id === endpoint_id))
-      .map((event) => ({ ...event, ...NO_LEASE, id: uuid(), due_at: this.now, failures: 0 }));
+      .map((event) => ({ ...event, ...NO_LEASE, id: uuid(), text: "", due_at: this.now, failures: 0 }));
     if (rows.length === 0) return;
     await this.db.insertInto("notices").values(rows).execute();
     this.topics.add("notices");

@@ -9,6 +9,7 @@ import { buildTaskView } from "@/lib/a2a/task/view";
 import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import { selectPausedEndpoints } from "../agents/endpoints";
+import { loadCallerLabels } from "../agents/tokens";
 import type { Database } from "../db/database";
 import { eventsVisibleToCaller } from "./callers-view";
 import { isFirstInContext } from "./submit";
@@ -67,13 +68,15 @@ export async function offerTurns(
       .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
       .map((task) => ({ ...task }));
   });
-  const [events, past] = await Promise.all([
+  const [labelOf, events, past] = await Promise.all([
+    loadCallerLabels(log.db, offered.some(({ caller }) => !isLocalCaller(caller)) ? [endpointId] : []),
     readEventsOfTasks(log.db, offered),
     Promise.all(offered.map((task) => readContextHistory(log, task))),
   ]);
   const heartbeatMs = Math.min(MAX_HEARTBEAT_MS, deadlineMs / 4);
   return offered.map((task, index) => ({
     ...toTurn(task, eventsVisibleToCaller(log, events[index] ?? []), past[index] ?? []),
+    callerLabel: labelOf(task.caller),
     lease,
     heartbeatMs,
   }));
@@ -142,6 +145,7 @@ function toTurn(
     messageId: unanswered.at(-1)?.message.messageId ?? "",
     contextId: createHash("sha256").update(`${endpointId} ${caller} ${contextId}`).digest("hex").slice(0, 32),
     caller: isLocalCaller(caller) ? LOCAL_CALLER : caller,
+    number: 1 + events.filter(({ type }) => type === "started").length,
     prompt: buildTaskPrompt(parts),
     parts,
     history: [...before, ...toHistory(earlier)],

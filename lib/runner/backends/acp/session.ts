@@ -71,8 +71,9 @@ export class AcpSession implements PooledProcess {
     return unseenHistory(history, answered) !== undefined;
   }
 
-  async runTurn(input: TurnInput, { signal, send }: TurnContext): Promise<TurnResult> {
-    const turn = new AcpTurn(send, this.program);
+  async runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult> {
+    const { signal } = turnContext;
+    const turn = new AcpTurn(turnContext, this.program);
     this.#turn = turn;
     const cancel = () => void this.end();
     signal.addEventListener("abort", cancel);

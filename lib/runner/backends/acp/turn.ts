@@ -3,8 +3,10 @@ import type {
   RequestPermissionResponse,
   SessionUpdate,
   StopReason,
+  ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { failedTurn, type TurnContext, type TurnResult } from "../../backend";
+import { getOrCreate } from "@/lib/client/store/get-or-create";
+import { failedTurn, type OpenSpan, type TurnContext, type TurnResult } from "../../backend";
 import type { Program } from "../program/process-tree";
 import { TurnLog } from "../program/program-log";
 
@@ -17,9 +19,14 @@ const STOP_REASONS: Partial<Record<StopReason, string>> = {
 
 const NEEDS_APPROVAL = "It asked for an action that needs its owner's approval, and was refused.";
 
+/** In an update, a field that is null or missing stays as it was. */
+const withoutNulls = (update: ToolCallUpdate): Partial<ToolCallUpdate> =>
+  Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null && value !== undefined));
+
 /** Turns one prompt's session updates into output. */
 export class AcpTurn {
   readonly log: TurnLog;
+  readonly #calls = new Map<string, { fields: ToolCallUpdate; span: OpenSpan }>();
   #answered = false;
   /** A tool has been called since the last text, so the next text starts a paragraph. */
   #interrupted = false;
@@ -27,18 +34,23 @@ export class AcpTurn {
   #unsupported: string | undefined;
 
   constructor(
-    readonly send: TurnContext["send"],
+    readonly context: TurnContext,
     readonly program: Program,
   ) {
-    this.log = new TurnLog(send, { ...program, stderrProgress: false });
+    this.log = new TurnLog(context.send, { ...program, stderrProgress: false });
   }
 
   onUpdate(update: SessionUpdate): void {
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update")
+      this.#trackCall(update);
     if (update.sessionUpdate === "tool_call") {
-      // A title holds the tool's arguments, such as a command line, so it stays on this machine.
+      // A title holds the tool's arguments, such as a command line, so a caller does not get it.
       const { title, kind = "other" } = update;
       this.program.onLog?.(`Tool call: ${title}\n`);
-      this.send({ type: "progress", text: kind === "other" ? "Using a tool" : `Using a tool (${kind})` });
+      this.context.send({
+        type: "progress",
+        text: kind === "other" ? "Using a tool" : `Using a tool (${kind})`,
+      });
       this.#interrupted = this.#answered;
     } else if (update.sessionUpdate === "agent_message_chunk") {
       const { content } = update;
@@ -48,12 +60,44 @@ export class AcpTurn {
     }
   }
 
-  /** Nobody can approve the action, so it is refused. A lasting refusal would change the agent's own settings. */
-  onPermissionRequest({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
-    this.#refused = true;
-    this.program.onLog?.(`Refused, because it needs approval: ${toolCall.title ?? toolCall.toolCallId}\n`);
-    const { optionId } = options.find(({ kind }) => kind === "reject_once") ?? {};
+  /** The answer is always for this one call. A lasting one would change the agent's own settings. */
+  async onPermissionRequest({
+    toolCall,
+    options,
+  }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    // The request can overtake the update that announced its call.
+    await new Promise(setImmediate);
+    const { title, name, kind, rawInput, content, locations } = {
+      ...this.#calls.get(toolCall.toolCallId)?.fields,
+      ...withoutNulls(toolCall),
+    };
+    const allow = options.find((option) => option.kind === "allow_once");
+    const approved =
+      allow !== undefined &&
+      (await this.context.approve({
+        title: title ?? "A tool",
+        text: JSON.stringify({ input: rawInput, content, locations }, null, 2),
+        tool: name ?? (kind && kind !== "other" ? `${kind} (any)` : undefined),
+      }));
+    this.#refused ||= !approved;
+    const { optionId } = (approved ? allow : options.find((option) => option.kind === "reject_once")) ?? {};
     return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
+  }
+
+  #trackCall(update: ToolCallUpdate): void {
+    const { toolCallId, title, rawInput, status } = update;
+    const call = getOrCreate(this.#calls, toolCallId, () => ({
+      fields: update,
+      span: this.context.trace.startSpan({
+        kind: "tool",
+        name: title ?? "A tool",
+        input: JSON.stringify(rawInput, null, 2),
+      }),
+    }));
+    call.fields = { ...call.fields, ...withoutNulls(update) };
+    if (status !== "completed" && status !== "failed") return;
+    call.span.end(status, JSON.stringify(call.fields.rawOutput ?? call.fields.content, null, 2));
+    this.#calls.delete(toolCallId);
   }
 
   finish(stopReason: StopReason): TurnResult {
@@ -73,7 +117,7 @@ export class AcpTurn {
     const startsParagraph = this.#interrupted || !this.#answered;
     const added = startsParagraph ? text.trimStart() : text;
     if (added === "") return;
-    this.send({ type: "text", text: this.#interrupted ? `\n\n${added}` : added });
+    this.context.send({ type: "text", text: this.#interrupted ? `\n\n${added}` : added });
     this.#answered = true;
     this.#interrupted = false;
   }

@@ -25,6 +25,7 @@ const deltaSchema = z.object({
 const chunkSchema = z.object({
   id: optionalText,
   object: optionalText,
+  model: optionalText,
   choices: z
     .array(
       z.object({ delta: deltaSchema.nullish(), message: deltaSchema.nullish(), finish_reason: optionalText }),
@@ -67,7 +68,7 @@ export async function* normalizeChunks(
     const text = answer.map((part) => part.text).join("");
     const choices = [{ delta: { ...delta, content: text }, finish_reason }];
     // Without an `id` field, the AI SDK would generate one.
-    yield frame({ id: chunk?.id ?? "", usage: chunk?.usage, choices });
+    yield frame({ id: chunk?.id ?? "", model: chunk?.model, usage: chunk?.usage, choices });
 
     const media = parts.map(({ type }) => type?.match(/image|audio|video|file/)?.[0]).find(Boolean);
     if (media)

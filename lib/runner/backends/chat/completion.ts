@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { type LanguageModel, type ModelMessage, streamText, type ToolSet } from "ai";
 import { outputLimitReason } from "@/lib/a2a/task/events";
+import { formatError } from "@/lib/network/errors";
 import { LIMITS } from "@/lib/protocol/limits";
 import {
   type Backend,
@@ -12,7 +13,13 @@ import {
   type TurnResult,
 } from "../../backend";
 import { normalizeChunks } from "./chunks";
-import { fetchRunOutcome, HERMES_SESSION_HEADER, identifyConversation, toProgressNote } from "./hermes-agent";
+import {
+  answerApprovalRequest,
+  fetchRunOutcome,
+  HERMES_SESSION_HEADER,
+  identifyConversation,
+  toProgressNote,
+} from "./hermes-agent";
 import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
 import { type McpServerConfig, McpTools } from "./mcp-tools";
 import { toModelMessages } from "./messages";
@@ -40,6 +47,8 @@ const NO_SYSTEM_ROLE = /system (role|message|prompt)s? (is |are )?not supported|
 /** How Ollama, vLLM, llama.cpp and others refuse a request that offers tools. */
 const NO_TOOLS =
   /(not|n't) support (the )?(tool|function)|(tools?|tool.(choice|use|calling)|function.calling)( param\w*)? (is |are )?(not (supported|allowed|permitted)|unsupported|requires?)|(unknown|unrecognized|unsupported) [\w ]*:? ?.?tools/i;
+/** Mistral and some gateways refuse the option that asks for token counts in a stream. */
+const NO_USAGE = /stream_options|include_usage/i;
 /** Families whose chat template writes the opening tag of the reasoning into the prompt. */
 const OMITS_OPENING_TAG =
   /(\b|_)r1(\b|_)|qwq|think|reason|qwen-?3|glm|minimax|nemotron|deepseek-v3\.|exaone/i;
@@ -60,15 +69,16 @@ type Completion = {
   tokens: number;
 };
 
-type Step = { loop: ToolLoop; tools: ToolSet | undefined; withSystemRole: boolean };
+type Step = { loop: ToolLoop; tools: ToolSet | undefined; withSystemRole: boolean; withUsage: boolean };
 
-type ModelHooks = { onRequest(body: string): void; onHermesAgent(): void };
+type ModelHooks = { onRequest(body: string): void; onHermesAgent(): void; onFailure(error: unknown): void };
 
 /** Runs turns through the AI SDK, and remembers which features the server and the model have. */
 export class ChatBackend implements Backend {
   readonly #mcp: McpTools;
   #takesTools = true;
   #hasSystemRole = true;
+  #reportsUsage = true;
   #mayHaveRuns = true;
   /** Whether the model reasons with no opening tag. Unknown until its name or a complete reply shows it. */
   #omitsOpeningTag: boolean | undefined;
@@ -98,10 +108,12 @@ export class ChatBackend implements Backend {
   /** Asks the model until it answers without calling a tool, and returns that last completion. */
   async #runToolLoop(input: TurnInput, turnContext: TurnContext): Promise<Completion> {
     const loop = new ToolLoop(this.options);
+    turnContext.trace.addUsage({ model: this.options.model });
     const offered = this.#takesTools ? await this.#listTools(turnContext) : {};
     for (;;) {
       const tools = this.#takesTools && Object.keys(offered).length > 0 ? offered : undefined;
-      const step = { loop, tools, withSystemRole: this.#hasSystemRole && input.instructions !== "" };
+      const withSystemRole = this.#hasSystemRole && input.instructions !== "";
+      const step = { loop, tools, withSystemRole, withUsage: this.#reportsUsage };
       const completion = await this.#complete(input, turnContext, step).catch((error: unknown) =>
         this.#dropRefusedFeature(error, step),
       );
@@ -116,9 +128,10 @@ export class ChatBackend implements Backend {
   }
 
   /** Rethrows `error`, unless the server refused a feature that the step can be repeated without. */
-  #dropRefusedFeature(error: unknown, { loop, tools, withSystemRole }: Step): undefined {
+  #dropRefusedFeature(error: unknown, { loop, tools, withSystemRole, withUsage }: Step): undefined {
     if (!(error instanceof ModelServerError) || loop.messages.length > 0) throw error;
-    if (withSystemRole && NO_SYSTEM_ROLE.test(error.message)) this.#hasSystemRole = false;
+    if (withUsage && NO_USAGE.test(error.message)) this.#reportsUsage = false;
+    else if (withSystemRole && NO_SYSTEM_ROLE.test(error.message)) this.#hasSystemRole = false;
     else if (tools && NO_TOOLS.test(error.message)) {
       this.#takesTools = false;
       this.options.onLog?.("The model's server refuses tools, so the model is used without them.\n");
@@ -150,6 +163,10 @@ export class ChatBackend implements Backend {
           completion.fromHermesAgent = true;
           // A Hermes Agent strips its model's reasoning itself, so there is no need to hold text back.
           filter.stopHolding();
+        },
+        onFailure(error) {
+          completion.error ??= formatError(error);
+          done.abort();
         },
       },
     );
@@ -186,7 +203,13 @@ export class ChatBackend implements Backend {
         } else if (part.type === "finish-step") {
           completion.id = part.response.id;
           completion.finishReason ??= part.rawFinishReason;
-          completion.tokens = part.usage.totalTokens || completion.tokens + length / 4;
+          const { inputTokens, outputTokens, totalTokens } = part.usage;
+          // A budget must hold for a server that counts nothing too, so its tokens are estimated.
+          const used = totalTokens
+            ? { input: inputTokens, output: outputTokens }
+            : { input: completion.tokens, output: Math.ceil(length / 4), isEstimate: true };
+          turnContext.trace.addUsage({ ...used, model: part.response.modelId });
+          completion.tokens = (used.input ?? 0) + (used.output ?? 0);
         }
         if (length > LIMITS.outputBytes) throw new TurnError(outputLimitReason());
       }
@@ -212,18 +235,22 @@ export class ChatBackend implements Backend {
   /** Builds a model object for one turn. Given only a name, the AI SDK would call a hosted gateway. */
   #model(
     headers: Record<string, string>,
-    { signal, send }: TurnContext,
-    { onRequest, onHermesAgent }: ModelHooks,
+    turnContext: TurnContext,
+    { onRequest, onHermesAgent, onFailure }: ModelHooks,
   ): LanguageModel {
+    const { signal, send } = turnContext;
     const provider = createOpenAICompatible({
       name: "server",
       baseURL: this.options.url,
+      includeUsage: this.#reportsUsage,
       fetch: async (_url, init) => {
         const body = String(init?.body);
         onRequest(body);
         const response = await requestModel(this.options, "chat/completions", { headers, body, signal });
         if (response.headers[HERMES_SESSION_HEADER]) onHermesAgent();
         const chunks = normalizeChunks(response, (event, data) => {
+          if (event === "approval.request")
+            answerApprovalRequest(this.options, data, turnContext).catch(onFailure);
           const text = toProgressNote(event, data);
           if (text) send({ type: "progress", text });
         });

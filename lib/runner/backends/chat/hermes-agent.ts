@@ -4,6 +4,7 @@ import * as z from "zod";
 import { readResponseBody } from "@/lib/a2a/guards/egress";
 import { TransientError } from "@/lib/network/errors";
 import { withRetry } from "@/lib/network/retry";
+import { type TurnContext, TurnError } from "../../backend";
 import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
 
 /** A Hermes Agent also sets this header on its responses, which is how the runner recognises one. */
@@ -31,9 +32,41 @@ const toolSchema = z.object({ tool: z.string(), status: z.literal("running") });
 
 /** Turns a named stream event into a progress note. It omits tool arguments, which are private. */
 export function toProgressNote(event: string, data: unknown): string | undefined {
-  if (event === "approval.request") return "Waiting for the agent's owner to approve a tool";
   const tool = event === "hermes.tool.progress" && toolSchema.safeParse(data).data?.tool;
   return tool ? `Using ${tool}` : undefined;
+}
+
+const approvalSchema = z.object({
+  run_id: z.string(),
+  request_id: z.string().nullish(),
+  command: z.string(),
+  description: z.string().nullish(),
+  pattern_key: z.string().nullish(),
+});
+
+/** Asks the owner about an `approval.request`, and gives the agent the answer for that one request. */
+export async function answerApprovalRequest(
+  server: ModelServer,
+  data: unknown,
+  { approve, signal }: TurnContext,
+): Promise<void> {
+  const request = approvalSchema.safeParse(data).data;
+  if (!request) throw new TurnError("The Hermes Agent asked for an approval without saying for what.");
+  const { run_id, request_id, command, description, pattern_key } = request;
+  const approved = await approve({
+    title: description || "A command",
+    text: command,
+    tool: pattern_key || undefined,
+  });
+  const body = JSON.stringify({ choice: approved ? "once" : "deny", request_id: request_id ?? undefined });
+  const response = await requestModel(server, `runs/${encodeURIComponent(run_id)}/approval`, {
+    body,
+    signal,
+  }).catch((error: unknown) => {
+    // The agent has a time limit of its own, after which it has refused the command and gone on.
+    if (!(error instanceof ModelServerError && error.status === 409)) throw error;
+  });
+  response?.resume();
 }
 
 const runSchema = z.object({ status: z.string(), error: z.unknown().optional() });

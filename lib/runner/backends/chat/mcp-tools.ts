@@ -20,7 +20,7 @@ const CALL_TIMEOUT_MS = 600_000;
 const toToolName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64);
 
 const REFUSAL =
-  "This call was refused, and nothing was done: the tool needs the owner's approval, which cannot be given here. Go on without it, and say what you could not do.";
+  "This call was refused, and nothing was done: the agent's owner did not approve it. Go on without it, and say what you could not do.";
 
 const readOnlySchema = z.object({ annotations: z.object({ readOnlyHint: z.literal(true) }) });
 
@@ -88,7 +88,7 @@ export class McpTools {
   }
 
   /** Fails the turn if a server is down, since the model would otherwise answer without its sources. */
-  async forTurn({ send }: TurnContext, taken: string[] = []): Promise<ToolSet> {
+  async forTurn(turnContext: TurnContext, taken: string[] = []): Promise<ToolSet> {
     const lists = this.#servers.map(async (server) => {
       const tools = await server.listTools().catch((error: unknown) => {
         this.onLog?.(`The MCP server "${server.name}" failed: ${formatError(error)}\n`);
@@ -102,7 +102,10 @@ export class McpTools {
         const isShared =
           taken.includes(name) || all.some((other) => other.name === name && other.server !== server);
         const shown = isShared ? toToolName(`${server.name}_${name}`) : name;
-        return [shown, guardTool(shown, tool, server.config, send)];
+        return [
+          shown,
+          guardTool({ shown, fullName: `${server.name}/${name}` }, tool, server.config, turnContext),
+        ];
       }),
     );
   }
@@ -113,10 +116,10 @@ export class McpTools {
 }
 
 function guardTool(
-  name: string,
+  { shown, fullName }: { shown: string; fullName: string },
   tool: McpTool,
   { approve }: McpServerConfig,
-  send: TurnContext["send"],
+  turnContext: TurnContext,
 ): Tool {
   const isReadOnly = readOnlySchema.safeParse(tool.metadata).success;
   const needsApproval = approve === "always" || (approve === "writes" && !isReadOnly);
@@ -125,12 +128,25 @@ function guardTool(
     // The two packages may have separate copies of this type.
     inputSchema: tool.inputSchema as Tool["inputSchema"],
     async execute(input, options): Promise<string> {
+      const text = JSON.stringify(input, null, 2);
+      if (needsApproval && !(await turnContext.approve({ title: fullName, text, tool: fullName })))
+        return REFUSAL;
       // The arguments are private, so a caller sees only the tool's name.
-      send({ type: "progress", text: needsApproval ? `Not allowed to use ${name}` : `Using ${name}` });
-      if (needsApproval) return REFUSAL;
+      turnContext.send({ type: "progress", text: `Using ${shown}` });
+      const span = turnContext.trace.startSpan({ kind: "tool", name: fullName, input: text });
       const limits = [AbortSignal.timeout(CALL_TIMEOUT_MS), options.abortSignal ?? []].flat();
-      const result = await tool.execute(input, { ...options, abortSignal: AbortSignal.any(limits) });
-      return resultAsText(result as CallToolResult);
+      try {
+        const result = (await tool.execute(input, {
+          ...options,
+          abortSignal: AbortSignal.any(limits),
+        })) as CallToolResult;
+        const output = resultAsText(result);
+        span.end(result.isError ? "failed" : "completed", output);
+        return output;
+      } catch (error) {
+        span.end("failed", formatError(error));
+        throw error;
+      }
     },
   };
 }

@@ -4,6 +4,7 @@ import { artifactEventSchema } from "@/lib/a2a/task/worker-protocol";
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TurnError } from "../../backend";
+import { usageSchema } from "./usage";
 
 export const WORKER_PROTOCOL_VERSION = 1;
 
@@ -12,6 +13,13 @@ const frameSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hello"), version: z.int() }),
   z.object({ type: z.enum(["delta", "progress", "input-required"]), text: z.string() }),
   artifactEventSchema,
+  z.object({
+    type: z.literal("approval"),
+    id: z.union([z.string(), z.number()]),
+    text: z.string(),
+    tool: z.string().max(200).nullish(),
+  }),
+  usageSchema.extend({ type: z.literal("usage") }),
   z.object({ type: z.literal("done"), text: z.string().nullish() }),
   z.object({ type: z.literal("failed"), reason: z.string() }),
 ]);

@@ -11,7 +11,7 @@ const HELLO_TIMEOUT_SECONDS = 30;
 /** How long a worker gets to exit after a cancel, or after its stdin closes. */
 const SHUTDOWN_GRACE_MS = 1000;
 
-type OpenTurn = { send: TurnContext["send"]; resolve(finish: TurnResult): void };
+type OpenTurn = TurnContext & { resolve(finish: TurnResult): void };
 
 /** One long-lived process, which takes one turn at a time. */
 export class RpcWorker implements PooledProcess {
@@ -34,10 +34,11 @@ export class RpcWorker implements PooledProcess {
     return this.#ending === undefined;
   }
 
-  async runTurn(input: TurnInput, { signal, send }: TurnContext): Promise<TurnResult> {
+  async runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult> {
+    const { signal, send } = turnContext;
     const { taskId, contextId, from, biome, instructions, history, prompt, parts } = input;
     const finished = new Promise<TurnResult>((resolve) => {
-      this.#turn = { send, resolve };
+      this.#turn = { ...turnContext, resolve };
     });
     this.#log = new TurnLog(send, this.program);
     const cancelled = once(signal, "abort").then(() => Promise.reject(signal.reason));
@@ -92,11 +93,18 @@ export class RpcWorker implements PooledProcess {
     throw new TurnError(`The worker ${how} before it finished the turn.`);
   }
 
+  async #askOwner(turn: OpenTurn, { id, text, tool }: WorkerFrame & { type: "approval" }): Promise<void> {
+    const approved = await turn.approve({ title: tool || "An action", text, tool: tool || undefined });
+    if (this.#turn === turn) this.#write({ type: "decision", id, approved });
+  }
+
   #handleFrame(frame: WorkerFrame): void {
     const turn = this.#turn;
     if (!turn || frame.type === "hello") throw new TurnError(`The worker wrote ${frame.type} out of turn.`);
     const { type } = frame;
     if (type === "artifact") turn.send(frame);
+    else if (type === "usage") turn.trace.addUsage(frame);
+    else if (type === "approval") void this.#askOwner(turn, frame);
     else if (type === "progress") turn.send({ type, text: frame.text });
     else if (type === "delta") turn.send({ type: "text", text: frame.text });
     else {

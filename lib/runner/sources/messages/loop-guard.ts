@@ -10,6 +10,8 @@ export type LoopLimits = {
   streak: number;
 };
 
+export const LOOP_REASON = "The exchange has reached the limit that ends loops between programs.";
+
 export const DEFAULT_LOOP_LIMITS: LoopLimits = { chain: 10, streak: 50 };
 
 /**

@@ -1,54 +1,33 @@
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
-import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { type InboxMessage, isDueSoon, isMessage } from "@/lib/client/sync/items";
 import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { isBiome } from "@/lib/network/ens/records";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { raceTimeout } from "@/lib/network/timeout";
-import {
-  decideAdmission,
-  MAX_HELD_MESSAGES_ANSWERED,
-  MAX_HELD_SECONDS,
-  type UnacceptedSender,
-} from "../../consent/admission";
-import type { AdmissionRules } from "../../consent/rules";
-import { readOwnershipScopes } from "../../consent/scopes";
+import { MAX_HELD_SECONDS } from "../../consent/admission";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
-import type { LoopLimits } from "./loop-guard";
-import { INTERRUPTED_RESULT, MessageTurn } from "./message-turn";
-import { planTurn } from "./plan-turn";
+import { type Connection, type DispatchOptions, MessageDispatcher } from "./dispatcher";
+import { INTERRUPTED_RESULT } from "./message-turn";
 import { type FirstStart, MessageProgress, messageIdOf } from "./progress";
 import { ReplySender } from "./reply-sender";
-import { answeredAmong, indexConversations, triage } from "./triage";
-import { contextIdOf } from "./turn-request";
+import { answeredAmong, type Duty, indexConversations, triage } from "./triage";
 
 const UPKEEP_EVERY_MS = 60_000;
 const FOLLOW_EVERY_MS = 30_000;
 /** When only held messages are left, they are rechecked once in this many polls. */
 const POLLS_PER_RECHECK = 3;
 
-/** How long a live runner gets to finish a turn that it began before it lost the lease. */
-const MAX_WAIT_FOR_OTHER_MS = 3_600_000;
-
-type Connection = { agent: Agent; inbox: Inbox };
-
-export type MessageSourceOptions = FirstStart & {
-  inbox: Inbox;
-  /** Returns a new connection, with nothing cached from before the console's last restore. */
-  reconnect?(restoredAt: number | undefined): Promise<Connection>;
-  /** Reads the current rules, which the user may change at any time. */
-  rules(): Promise<AdmissionRules>;
-  /** The target of `--dm`. Its messages are the back end's answers, so they start no turns. */
-  relaysTo?: string;
-  loopLimits: LoopLimits;
-  /** How often to poll while there is work, or no event stream. */
-  everyMs: number;
-  /** Called when a name or a biome that is neither accepted nor blocked has written. */
-  onStranger?(stranger: UnacceptedSender): void;
-  onSync?(): void;
-};
+export type MessageSourceOptions = FirstStart &
+  DispatchOptions & {
+    inbox: Inbox;
+    /** Returns a new connection, with nothing cached from before the console's last restore. */
+    reconnect?(restoredAt: number | undefined): Promise<Connection>;
+    /** How often to poll while there is work, or no event stream. */
+    everyMs: number;
+    onSync?(): void;
+  };
 
 type Dependencies = SourceContext & MessageSourceOptions & { agent: Agent; now?(): number };
 
@@ -57,17 +36,14 @@ export class MessageSource implements TurnSource {
   readonly #replies: ReplySender;
   readonly #progress: MessageProgress;
   readonly #inFlight: InFlightWork;
-  readonly #turns = new Set<MessageTurn>();
+  readonly #dispatcher: MessageDispatcher;
   /** Wakes the poll when a round that this agent leads stops waiting for its members. */
   #roundTimer: NodeJS.Timeout | undefined;
   /** Messages that need no turn. This is cheap to recompute, so it is not stored. */
   #irrelevant = new WeakSet<InboxMessage>();
-  readonly #announced = new WeakSet<InboxMessage>();
-  readonly #begunElsewhere = new WeakMap<InboxMessage, { instance: string; since: number }>();
   #connection: Connection;
   #restoredAt: number | undefined;
   #reported = false;
-  #stopped = false;
   #polls = 0;
   #upkeepAt = 0;
   #followAt = 0;
@@ -86,6 +62,16 @@ export class MessageSource implements TurnSource {
       agent: () => this.#connection.agent,
       signal: this.#inFlight.giveUp.signal,
       messages: () => this.#messages(),
+    });
+    this.#dispatcher = new MessageDispatcher({
+      ...options,
+      progress: this.#progress,
+      replies: this.#replies,
+      inFlight: this.#inFlight,
+      connection: () => this.#connection,
+      messages: () => this.#messages(),
+      conversations: () => indexConversations(this.#messages(), this.#connection.inbox),
+      now: () => this.#now(),
     });
   }
 
@@ -106,6 +92,11 @@ export class MessageSource implements TurnSource {
     });
     this.#polling = polling;
     presence.onRoleChange = polling.wake;
+    const { activity } = this.options.scheduler.options;
+    activity?.subscribe(polling.wake);
+    if (activity)
+      activity.onRetry = (turnId) =>
+        presence.roster.hasLease && !presence.roster.paused && this.#dispatcher.retry(turnId);
     this.#unsubscribe = events.subscribe((event) => {
       if (event.type !== "settings" || event.agent !== agentName) return;
       // A held message's sender may just have been accepted.
@@ -117,7 +108,7 @@ export class MessageSource implements TurnSource {
   async stop(graceMs: number): Promise<void> {
     void this.#polling?.stop();
     this.#unsubscribe();
-    this.#stopped = true;
+    this.#dispatcher.isStopped = true;
     clearTimeout(this.#roundTimer);
     await this.#inFlight.drain(graceMs);
     await raceTimeout(graceMs / 4, this.#progress.syncWithConsole()).catch(() => {});
@@ -129,10 +120,6 @@ export class MessageSource implements TurnSource {
 
   #messages(): InboxMessage[] {
     return this.#connection.inbox.items(this.options.agentName).filter(isMessage);
-  }
-
-  #conversations() {
-    return indexConversations(this.#messages(), this.#connection.inbox);
   }
 
   /** Whether a poll may find something to do although no event comes. */
@@ -148,18 +135,25 @@ export class MessageSource implements TurnSource {
     if (!inbox.biomes.directory.complete) await this.#followAccepted();
     const now = this.#now() / 1000;
     await inbox.sync();
-    if (this.#stopped) return;
+    if (this.#dispatcher.isStopped) return;
     this.options.onSync?.();
-    for (const turn of this.#turns) turn.stopIfAbandoned();
     const messages = this.#messages();
-    const pending = this.#pendingAmong(messages, now);
+    const duties = this.#pendingAmong(messages, now);
+    const pending = [...duties.keys()];
+    const pendingIds = new Set(pending.map(messageIdOf));
+    this.#dispatcher.records.keepOnly(
+      (id) => pendingIds.has(id) || this.#inFlight.has(id) || this.#inFlight.has(`stop ${id}`),
+    );
+    this.#dispatcher.review(messages);
     if (this.#now() >= this.#upkeepAt) await this.#upkeep(messages, pending);
     await this.#progress.syncWithConsole();
     this.#hadPending = false;
     if (!presence.roster.hasLease || presence.roster.paused || pending.length === 0) return;
     const onlyHeld = pending.every((message) => this.#progress.isHeld(message));
-    this.#hadPending = !onlyHeld;
-    if (!onlyHeld || this.#polls++ % POLLS_PER_RECHECK === 0) await this.#admit(pending);
+    const isDue = (message: InboxMessage) =>
+      !this.#progress.isHeld(message) && duties.get(message)?.type !== "wait";
+    this.#hadPending = !this.options.scheduler.isOverBudget && pending.some(isDue);
+    if (!onlyHeld || this.#polls++ % POLLS_PER_RECHECK === 0) await this.#dispatcher.admit(duties);
   }
 
   async #startAfterRestore(): Promise<void> {
@@ -171,8 +165,8 @@ export class MessageSource implements TurnSource {
     this.#upkeepAt = this.#followAt = 0;
   }
 
-  /** The messages that may still need a turn, in chain order. */
-  #pendingAmong(messages: InboxMessage[], now: number): InboxMessage[] {
+  /** The messages that may still need a turn, in chain order, each with what it asks of the agent. */
+  #pendingAmong(messages: InboxMessage[], now: number): Map<InboxMessage, Duty> {
     const candidates = messages.filter(
       (message) =>
         mayNeedReply(message) &&
@@ -180,73 +174,26 @@ export class MessageSource implements TurnSource {
         this.#progress.isPending(message) &&
         !this.#inFlight.has(messageIdOf(message)),
     );
-    if (candidates.length === 0) return [];
+    const duties = new Map<InboxMessage, Duty>();
+    if (candidates.length === 0) return duties;
     const isAnswered = answeredAmong(messages);
     const conversationOf = indexConversations(messages, this.#connection.inbox);
     let wakeAt = Infinity;
-    const due = candidates.filter((message) => {
+    for (const message of candidates.sort((a, b) => comparePositions(a.pointer, b.pointer))) {
       const expired = this.#progress.isHeld(message) && message.pointer.time < now - MAX_HELD_SECONDS;
       const duty = expired || isAnswered(message) ? undefined : triage(message, conversationOf(message), now);
-      if (!duty || duty.type === "none") this.#irrelevant.add(message);
-      else if (duty.type === "wait") wakeAt = Math.min(wakeAt, duty.until);
-      else return !this.#waitsForOther(message);
-      return false;
-    });
+      if (duty?.type === "wait") wakeAt = Math.min(wakeAt, duty.until);
+      if (duty?.type === "skip" && !this.#progress.isHeld(message)) {
+        const request = conversationOf(message).requests.get(message.pointer.root);
+        this.#dispatcher.records.skip({ message, request }, duty.reason);
+      }
+      if (!duty || duty.type === "none" || duty.type === "skip") this.#irrelevant.add(message);
+      else if (!this.#dispatcher.waitsForOther(message)) duties.set(message, duty);
+    }
     clearTimeout(this.#roundTimer);
     if (wakeAt < Infinity)
       this.#roundTimer = setTimeout(() => this.#polling?.wake(), 1000 * wakeAt - this.#now() + 10);
-    return due.sort((a, b) => comparePositions(a.pointer, b.pointer));
-  }
-
-  #waitsForOther(message: InboxMessage): boolean {
-    const begun = this.#begunElsewhere.get(message);
-    if (!begun || this.#now() - begun.since > MAX_WAIT_FOR_OTHER_MS) return false;
-    return this.options.presence.mayStillFinish(begun.instance);
-  }
-
-  async #admit(pending: InboxMessage[]): Promise<void> {
-    const { rules, relaysTo, scheduler, onStranger, onNotice } = this.options;
-    const current = await rules();
-    const accepted = pending.filter(({ peer }) => current.consentOf(peer) === "accepted");
-    const scopeOf = accepted.length > 0 ? await this.#readScopes(accepted) : () => undefined;
-    if (this.#stopped) return;
-    const decided = new Map(pending.map((each) => [each, decideAdmission(each, current, scopeOf(each))]));
-    const answerable = pending.filter((each) => decided.get(each)?.verdict === "answer");
-    const released = answerable.filter((each) => this.#progress.isHeld(each));
-    const surplus = new Set(allButNewest(released, MAX_HELD_MESSAGES_ANSWERED));
-    const conversationOf = this.#conversations();
-    for (const [message, admission] of decided) {
-      const id = messageIdOf(message);
-      const notify = (outcome: string) => onNotice?.(`A message from ${message.envelope.from} ${outcome}.`);
-      if (!message.biome && message.envelope.from === relaysTo) this.#progress.settle(message);
-      else if (admission.verdict === "blocked") {
-        this.#progress.exclude(id);
-        this.#progress.settle(message);
-      } else if (admission.verdict === "outdated") {
-        this.#progress.settle(message);
-        notify("is not answered, because a name has changed hands since it was sent");
-      } else if (surplus.has(message)) {
-        this.#progress.settle(message);
-        notify(`is not answered: of the held messages, only the last ${MAX_HELD_MESSAGES_ANSWERED} are`);
-      } else if (admission.verdict === "answer") {
-        const contextId = contextIdOf(
-          message,
-          admission.scope,
-          conversationOf(message).requests.get(message.pointer.root),
-        );
-        this.#inFlight.start(id, () => scheduler.runInOrder(contextId, () => this.#answer(message)));
-      } else if (admission.verdict === "wait") {
-        this.#progress.hold(message);
-        if (this.#announced.has(message)) continue;
-        this.#announced.add(message);
-        if (admission.stranger) onStranger?.(admission.stranger);
-        else notify("waits, because the agent's policy does not let it be answered");
-      }
-    }
-  }
-
-  #readScopes(messages: InboxMessage[]) {
-    return readOwnershipScopes({ ...this.options, agent: this.#connection.agent }, messages);
+    return duties;
   }
 
   /** If the directory cannot list every biome, check whether each accepted name is one, and follow it. */
@@ -270,61 +217,14 @@ export class MessageSource implements TurnSource {
     this.#reported = true;
     for (const id of unanswered.map(messageIdOf))
       if (known.has(id) && !this.#inFlight.has(id)) await this.#replies.restoreIfLost(id);
-    if (this.#stopped) return;
+    if (this.#dispatcher.isStopped) return;
     for (const id of this.#replies.unsent) this.#inFlight.start(id, () => this.#replies.send(id));
     const waiting = [...pending, ...unanswered.filter((message) => this.#inFlight.has(messageIdOf(message)))];
     this.#progress.prune(messages, waiting, this.#now() / 1000);
     this.#upkeepAt = this.#now() + UPKEEP_EVERY_MS;
-  }
-
-  async #answer(message: InboxMessage): Promise<void> {
-    // The time is read first, so that the sync sees every answer that was posted by then.
-    const now = this.#now() / 1000;
-    // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
-    await this.#connection.inbox.sync();
-    const rules = await this.options.rules();
-    const conversation = this.#conversations()(message);
-    const duty = triage(message, conversation, now);
-    if (duty.type === "none" || duty.type === "wait") return;
-    const plan = await planTurn(message, duty, {
-      conversation,
-      rules,
-      loopLimits: this.options.loopLimits,
-      readScopes: (messages) => this.#readScopes(messages),
-      isExcluded: (each) => this.#progress.isExcluded(each),
-      isRunnersReply: (reply, question) => this.#replies.isOwnReply(reply, question),
-    });
-    if (plan.action === "skip") this.#progress.settle(message);
-    if (this.#stopped || !("scope" in plan)) return;
-    const waitsFor = (instance: string) => {
-      getOrCreate(this.#begunElsewhere, message, () => ({ instance, since: this.#now() }));
-      return this.#waitsForOther(message);
-    };
-    const turn = new MessageTurn(
-      {
-        ...this.options,
-        progress: this.#progress,
-        replies: this.#replies,
-        waitsFor,
-        read: () => ({ conversation: this.#conversations()(message), now: this.#now() / 1000 }),
-      },
-      { ...plan, message, duty },
-    );
-    if (plan.action === "refuse") return turn.sendWithoutRunning(plan.ending);
-    this.#turns.add(turn);
-    await turn.run(plan.request).finally(() => this.#turns.delete(turn));
   }
 }
 
 /** In a biome, the agent's own post may start a round that it leads. */
 const mayNeedReply = (message: InboxMessage): boolean =>
   message.biome !== undefined || !isOwnMessage(message);
-
-/** Returns each conversation's messages except its last `count`. */
-function allButNewest(messages: InboxMessage[], count: number): InboxMessage[] {
-  const newer = new Map<string, number>();
-  return messages.toReversed().filter(({ peer }) => {
-    newer.set(peer, (newer.get(peer) ?? 0) + 1);
-    return (newer.get(peer) ?? 0) > count;
-  });
-}

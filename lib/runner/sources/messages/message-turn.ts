@@ -1,14 +1,17 @@
 import { RUNNER_STOPPED_REASON } from "@/lib/a2a/task/events";
 import type { MessageStepOutcome } from "@/lib/api/runners";
+import { splitTurnId } from "@/lib/client/activity/turn";
 import { getRoundStatus } from "@/lib/client/requests/round-status";
 import { isAbandoned, threadOf } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { LIMITS } from "@/lib/protocol/limits";
-import { failedTurn, type TurnRequest } from "../../backend";
+import type { TurnRecord } from "../../activity/turn-record";
+import { failedTurn, REQUEST_CANCELLED_REASON, type TurnRequest } from "../../backend";
 import type { OwnershipScope } from "../../consent/scopes";
 import { DISK_FULL_REASON } from "../../scheduler";
 import type { SourceContext } from "../../source";
-import { type MessageProgress, messageIdOf, toMessageRef } from "./progress";
+import { LOOP_REASON } from "./loop-guard";
+import { attemptIdOf, type MessageProgress, toMessageRef } from "./progress";
 import type { Gathered } from "./prompts";
 import type { ReplyOutcome, ReplySender } from "./reply-sender";
 import { type AnswerFields, checkNoFiles, outputAsText } from "./reply-text";
@@ -31,11 +34,18 @@ type Dependencies = SourceContext & {
   read(): { conversation: ConversationState; now: number };
 };
 
-type Subject = { message: InboxMessage; scope: OwnershipScope; duty: TurnDuty; gathered?: Gathered };
+type Subject = {
+  message: InboxMessage;
+  record: TurnRecord;
+  scope: OwnershipScope;
+  duty: TurnDuty;
+  gathered?: Gathered;
+};
 
 /** The turn for one sealed message, from claiming it at the console to sending the reply. */
 export class MessageTurn {
   readonly #id: string;
+  readonly #isRetry: boolean;
   readonly message: InboxMessage;
   #claim: MessageStepOutcome | undefined;
   #abort: ((reason: string) => void) | undefined;
@@ -46,16 +56,18 @@ export class MessageTurn {
     readonly subject: Subject,
   ) {
     this.message = subject.message;
-    this.#id = messageIdOf(this.message);
+    const { number } = splitTurnId(subject.record.summary.id);
+    this.#isRetry = number > 1;
+    this.#id = attemptIdOf(this.message, number);
   }
 
   /** Ends the running turn if whoever asked has given up. */
   stopIfAbandoned(): void {
-    if (!this.subject.duty.request || !this.#abort) return;
+    if (!this.subject.duty.request || !this.#abort || this.#isRetry) return;
     const request = this.deps.read().conversation.requests.get(this.message.pointer.root);
     if (!request || !isAbandoned(request)) return;
     this.#wasAbandoned = true;
-    this.#abort("The request was cancelled.");
+    this.#abort(REQUEST_CANCELLED_REASON);
   }
 
   /** Runs the back end and sends its reply, unless the console says that another runner has the message. */
@@ -68,6 +80,7 @@ export class MessageTurn {
       this.#draft(written);
     };
     const finish = await this.deps.scheduler.run(request, {
+      record: this.subject.record,
       maxBytes: LIMITS.textBytes,
       checkOutput: checkNoFiles,
       // Claim only once a slot is free, so that another runner can take the messages that are queued here.
@@ -99,7 +112,7 @@ export class MessageTurn {
 
   /** A request may expire, or be cancelled, while its turn waits for a slot. */
   #isStillDue(): boolean {
-    if (!this.subject.duty.request) return true;
+    if (!this.subject.duty.request || this.#isRetry) return true;
     const { conversation, now } = this.deps.read();
     const duty = triage(this.message, conversation, now);
     return duty.type === "answer" || (duty.type === "lead" && duty.status.phase === "leading");
@@ -107,7 +120,8 @@ export class MessageTurn {
 
   async #tryClaim(): Promise<boolean> {
     const { presence } = this.deps;
-    const { time } = this.message.pointer;
+    // A retry is asked for now, however old its message is.
+    const time = this.#isRetry ? Math.floor(Date.now() / 1000) : this.message.pointer.time;
     const message = toMessageRef(this.#id, time);
     this.#claim = await presence.postMessageStep({ step: "claim", instance: presence.instance, message });
     const { outcome, restoredAt = 0 } = this.#claim;
@@ -120,8 +134,9 @@ export class MessageTurn {
     const { progress, replies, waitsFor } = this.deps;
     const { outcome = "standby", reply, begunBy } = this.#claim ?? {};
     if (outcome === "standby" || (begunBy && waitsFor(begunBy))) return;
-    if (outcome === "taken") return progress.settle(this.message);
+    if (outcome === "taken" || this.#isRetry) return progress.settle(this.message);
     this.#begin();
+    if (reply) this.subject.record.end("skipped", "Another runner has answered it.");
     if (!reply) return this.#end(outcome === "granted" ? MAY_HAVE_RUN : TAKEN_OVER);
     replies.finish(this.#id, INTERRUPTED_RESULT);
     replies.adopt(this.#id, reply);
@@ -166,6 +181,8 @@ export class MessageTurn {
 
   async #end(ending: ReplyOutcome): Promise<void> {
     const { progress, replies } = this.deps;
+    if ("state" in ending) this.subject.record.finish(ending);
+    else this.subject.record.end("skipped", LOOP_REASON);
     if ("state" in ending && ["failed", "rejected"].includes(ending.state)) progress.exclude(this.#id);
     if (replies.finish(this.#id, ending) === "empty") progress.settle(this.message);
     await replies.send(this.#id);

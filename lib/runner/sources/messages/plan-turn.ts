@@ -3,14 +3,14 @@ import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { bodyOf } from "@/lib/client/requests/body";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import { comparePositions } from "@/lib/network/rpc/logs";
-import { LOOP_LIMIT_NOTICE, parseTurnResult } from "@/lib/protocol/reply-status";
+import { LOOP_LIMIT_NOTICE, parseTurnResult, STOPPED_REASON } from "@/lib/protocol/reply-status";
 import { MAX_DELEGATION_DEPTH } from "@/lib/protocol/request";
-import { failedTurn, type TurnRequest } from "../../backend";
+import { failedTurn, ROUND_CANCELLED_REASON, type TurnRequest } from "../../backend";
 import { decideAdmission } from "../../consent/admission";
 import type { AdmissionRules } from "../../consent/rules";
 import type { OwnershipScope } from "../../consent/scopes";
 import { TOO_DEEP } from "../../tools/delegator";
-import { type LoopLimits, loopGuard } from "./loop-guard";
+import { LOOP_REASON, type LoopLimits, loopGuard } from "./loop-guard";
 import type { Gathered } from "./prompts";
 import type { ReplyOutcome } from "./reply-sender";
 import { answeredAmong, type ConversationState, isMentioned, type TurnDuty } from "./triage";
@@ -18,7 +18,8 @@ import { buildTurnHistory, recentInThread, toTurnRequest } from "./turn-request"
 
 /** `later` leaves the message to the next poll, and `skip` settles it with no reply. */
 export type TurnPlan =
-  | { action: "later" | "skip" }
+  | { action: "later" }
+  | { action: "skip"; reason: string }
   | ({ scope: OwnershipScope; gathered?: Gathered } & (
       | { action: "run"; request: TurnRequest }
       | { action: "refuse"; ending: ReplyOutcome }
@@ -28,6 +29,8 @@ type PlanningContext = {
   conversation: ConversationState;
   rules: AdmissionRules;
   loopLimits: LoopLimits;
+  /** The owner has asked for this turn, or has stopped it. */
+  override?: "run" | "stop";
   readScopes(messages: InboxMessage[]): Promise<(message: InboxMessage) => OwnershipScope | undefined>;
   isExcluded(message: InboxMessage): boolean;
   isRunnersReply(reply: InboxMessage, question: InboxMessage): Promise<boolean>;
@@ -39,7 +42,7 @@ export async function planTurn(
   duty: TurnDuty,
   context: PlanningContext,
 ): Promise<TurnPlan> {
-  const { conversation, rules, readScopes } = context;
+  const { conversation, rules, readScopes, override } = context;
   const earlier = conversation.messages.filter(
     (each) =>
       each.id !== message.id &&
@@ -52,17 +55,23 @@ export async function planTurn(
   const scopeOf = await readScopes([message, ...recent, ...answers.map((answer) => answer.message)]);
   const admit = (each: InboxMessage) => decideAdmission(each, rules, scopeOf(each));
   const admission = admit(message);
-  if (admission.verdict !== "answer" || answeredAmong(earlier)(message)) return { action: "later" };
+  const isForced = override === "run";
+  if (admission.verdict !== "answer" || (!isForced && answeredAmong(earlier)(message)))
+    return { action: "later" };
+  if (override === "stop")
+    return { action: "refuse", scope: admission.scope, ending: failedTurn(STOPPED_REASON) };
   if (answers.some((answer) => admit(answer.message).verdict === "unknown")) return { action: "later" };
-  if (duty.type === "reply" && (await isReplyToPerson(message, earlier, context))) return { action: "skip" };
+  if (duty.type === "reply" && !isForced && (await isReplyToPerson(message, earlier, context)))
+    return { action: "skip", reason: "It replies to a message that the runner did not write." };
 
   const { scope } = admission;
   // A request has one answer, which starts no turn, so only plain messages can loop.
   const isPlain = (each: InboxMessage) => !bodyOf(conversation.byMessage.get(each)?.message ?? each);
-  const decision = isPlain(message)
-    ? loopGuard(message, earlier.filter(isPlain), context.loopLimits)
-    : "answer";
-  if (decision === "ignore") return { action: "skip" };
+  const decision =
+    isPlain(message) && !isForced
+      ? loopGuard(message, earlier.filter(isPlain), context.loopLimits)
+      : "answer";
+  if (decision === "ignore") return { action: "skip", reason: LOOP_REASON };
   if (decision === "stop") return { action: "refuse", scope, ending: { notice: LOOP_LIMIT_NOTICE } };
 
   const gathered =
@@ -106,7 +115,7 @@ function findRefusal(duty: TurnDuty, gathered: Gathered | undefined): string | u
   if ((duty.request?.body.depth ?? 0) > MAX_DELEGATION_DEPTH) return TOO_DEEP;
   if (duty.type !== "lead") return undefined;
   const { phase, members } = duty.status;
-  if (phase === "cancelled") return "The round was cancelled.";
+  if (phase === "cancelled") return ROUND_CANCELLED_REASON;
   if (phase === "expired") return "The question's deadline passed before the lead could begin.";
   if (!gathered || gathered.answers.length > 0) return undefined;
   if (gathered.absent.length === 0) return "The team has no member to ask, besides its lead and the asker.";

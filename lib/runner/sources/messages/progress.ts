@@ -13,6 +13,10 @@ export const MESSAGE_RETENTION_SECONDS = 30 * 86_400;
 /** Keyed by sender and nonce, because log positions change in a reorg. */
 export const messageIdOf = ({ envelope: { from, nonce } }: InboxMessage): string => `${from} ${nonce}`;
 
+/** Each attempt that the owner asks for is claimed and answered apart from the first. */
+export const attemptIdOf = (message: InboxMessage, attempt: number): string =>
+  attempt > 1 ? `${messageIdOf(message)} ${attempt}` : messageIdOf(message);
+
 /** The console identifies a message by a hash of its id. */
 export const toMessageRef = (id: string, time: number): MessageRef => ({
   id: createHash("sha256").update(id).digest("hex").slice(0, 32),
@@ -61,6 +65,10 @@ export class MessageProgress {
 
   isPending(message: InboxMessage): boolean {
     return this.#isAfterCursor(message) && !this.#handled.has(messageIdOf(message));
+  }
+
+  hasBegun(id: string): boolean {
+    return this.#handled.has(id);
   }
 
   /** Records that a message's turn has begun. Returns false if the journal could not be written. */

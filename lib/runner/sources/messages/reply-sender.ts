@@ -130,8 +130,11 @@ export class ReplySender {
     const { agent, journal, presence } = this.options;
     const id = messageIdOf(question);
     const isReply = (roots: Root[]) => roots.includes(reply.pointer.root);
-    const { delivery = {} } = journal.get<StoredReply>(SENT_REPLIES, id) ?? {};
-    if (isReply(getPossibleRoots(delivery))) return true;
+    const wasSent = (key: string) =>
+      isReply(getPossibleRoots(journal.get<StoredReply>(SENT_REPLIES, key)?.delivery ?? {}));
+    // A retry's id starts with that of its message.
+    if (wasSent(id) || journal.ids(SENT_REPLIES).some((key) => key.startsWith(`${id} `) && wasSent(key)))
+      return true;
     const reserved = await presence.postMessageStep({
       step: "read",
       message: toMessageRef(id, question.pointer.time),

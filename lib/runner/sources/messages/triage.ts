@@ -6,6 +6,7 @@ import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { bodyOf, markdownOf } from "@/lib/client/requests/body";
 import { getRoundStatus, type RoundStatus } from "@/lib/client/requests/round-status";
 import {
+  isAbandoned,
   isOpen,
   type RequestIndex,
   type TrackedRequest,
@@ -26,7 +27,9 @@ export type TurnDuty =
   | { type: "lead"; request: TrackedRequest; status: RoundStatus };
 
 /** A lead waits for the members without a turn. `until` is in Unix seconds. */
-export type Duty = TurnDuty | { type: "none" } | { type: "wait"; until: number };
+export type Duty = TurnDuty | WaitDuty | { type: "none" } | { type: "skip"; reason: string };
+
+type WaitDuty = { type: "wait"; until: number; request: TrackedRequest; status: RoundStatus };
 
 const NONE: Duty = { type: "none" };
 
@@ -61,14 +64,22 @@ function triageRequest(request: TrackedRequest, { biome }: ConversationState, no
     if (request.answer) return NONE;
     const status = getRoundStatus(request, biome, now);
     return status.phase === "collecting"
-      ? { type: "wait", until: status.changesAt }
+      ? { type: "wait", until: status.changesAt, request, status }
       : { type: "lead", request, status };
   }
-  if (isOwnMessage(message) || !isOpen(request, now)) return NONE;
   const isAsked = round
-    ? round.respondents.includes(reader) && !round.answers.has(reader) && now < round.closesAt + 1
+    ? round.respondents.includes(reader) && !round.answers.has(reader)
     : answerer === reader || (!answerer && isAddressed(message));
-  return isAsked ? { type: "answer", request } : NONE;
+  if (isOwnMessage(message) || !isAsked) return NONE;
+  if (isOpen(request, now) && now < (round?.closesAt ?? Infinity) + 1) return { type: "answer", request };
+  if (isAbandoned(request))
+    return { type: "skip", reason: "The request was cancelled before its turn began." };
+  return {
+    type: "skip",
+    reason: request.answer
+      ? "The round had its result already."
+      : "Its deadline passed before its turn began.",
+  };
 }
 
 /** A name in a forward's attribution line does not count as a mention. */

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { readDepth } from "@/lib/a2a/task/depth";
+import { partsAsText } from "@/lib/a2a/task/prompt";
 import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
+import { withTurnNumber } from "@/lib/client/activity/turn";
 import { withRetry } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
@@ -175,10 +177,19 @@ export class TaskSource implements TurnSource {
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;
     };
-    const origin = { id: turn.taskId, depth: readDepth(turn.parts), teams: [], caller: turn.caller ?? "" };
-    const finish = await this.options.scheduler.run(
+    const { scheduler, journal, agentName } = this.options;
+    const id = withTurnNumber(turn.taskId, turn.number ?? 1);
+    const agent = journal.identity.name;
+    const record = scheduler.openRecord({
+      ...{ id, agent, source: "task", from: turn.callerLabel },
+      biome: agentName === agent ? undefined : agentName,
+      prompt: partsAsText(turn.parts),
+    });
+    const origin = { id, depth: readDepth(turn.parts), teams: [], caller: turn.caller ?? "" };
+    const finish = await scheduler.run(
       { ...turn, origin },
       {
+        record,
         maxBytes: LIMITS.outputBytes,
         send: report,
         begin: async (abort) => {
@@ -198,6 +209,7 @@ export class TaskSource implements TurnSource {
       },
     );
     clearInterval(heartbeat);
+    if (!finish) scheduler.options.activity?.abandon(record);
     const isLeftToNextRun = this.#isResumable && finish?.reason === SHUTDOWN_REASON;
     if (!finish || isLeftToNextRun) return {};
     const reported = this.#reporter.send(turn, { type: "finish", ...finish });

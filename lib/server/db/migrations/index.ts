@@ -10,6 +10,7 @@ import { direction } from "./008-direction";
 import { search } from "./009-search";
 import { leases } from "./010-leases";
 import { fleets } from "./011-fleets";
+import { activity } from "./012-activity";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -24,4 +25,5 @@ export const migrations: Record<string, Migration> = {
   "009-search": search,
   "010-leases": leases,
   "011-fleets": fleets,
+  "012-activity": activity,
 };

@@ -1,0 +1,1 @@
+export { currentActivityRoute as GET } from "@/lib/server/routes/activity";

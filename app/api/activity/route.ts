@@ -1,0 +1,1 @@
+export { listActivityRoute as GET } from "@/lib/server/routes/activity";

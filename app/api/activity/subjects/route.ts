@@ -1,0 +1,1 @@
+export { activityBySubjectRoute as POST } from "@/lib/server/routes/activity";

@@ -1,0 +1,1 @@
+export { decideRoute as POST } from "@/lib/server/routes/activity";

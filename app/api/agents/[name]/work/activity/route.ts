@@ -1,0 +1,1 @@
+export { activitySyncRoute as POST } from "@/lib/server/routes/activity";

@@ -1,0 +1,1 @@
+export { saveAlertChannelRoute as POST } from "@/lib/server/routes/alerts";

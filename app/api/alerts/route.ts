@@ -1,0 +1,1 @@
+export { subscribeAlertsRoute as POST } from "@/lib/server/routes/alerts";

@@ -1,0 +1,1 @@
+export { testAlertChannelRoute as POST } from "@/lib/server/routes/alerts";

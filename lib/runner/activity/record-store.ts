@@ -1,0 +1,114 @@
+import { MAX_TURNS_PER_SYNC, type TurnWrite } from "@/lib/api/activity";
+import {
+  isOpenState,
+  markInterrupted,
+  subjectOf,
+  type TurnDetail,
+  type TurnSummary,
+} from "@/lib/client/activity/turn";
+import { sealValue } from "@/lib/client/store/sealed-store";
+import type { SqliteStore } from "@/lib/client/store/sqlite-store";
+import { TURN_RECORDS } from "../state/collections";
+import type { TurnRecord } from "./turn-record";
+
+const MAX_BATCH_LENGTH = 1_000_000;
+/** Added to the version of a turn that began, so that another runner's note that it was skipped cannot replace it. */
+const BEGUN_RANK = 2 ** 44;
+
+type SavedRecord = { summary: TurnSummary; detail: TurnDetail; savedAt: number };
+
+/** Keeps each record in the journal until it has ended and the console has it. */
+export class RecordStore {
+  /** The time of each record that the console lacks, by its id. */
+  readonly #unsent = new Map<string, number>();
+  readonly #saved = new Set<string>();
+  #lastTime = 0;
+
+  constructor(readonly journal: SqliteStore) {}
+
+  get hasUnsent(): boolean {
+    return this.#unsent.size > 0;
+  }
+
+  has(id: string): boolean {
+    return this.#saved.has(id);
+  }
+
+  /** Ends the records that an earlier run left open, and returns those of the turns that were cut off. */
+  recover(): TurnSummary[] {
+    return this.journal.ids(TURN_RECORDS).flatMap((id) => {
+      const saved = this.journal.get<SavedRecord>(TURN_RECORDS, id);
+      if (!saved) return [];
+      const { summary, detail, savedAt } = saved;
+      this.#lastTime = Math.max(this.#lastTime, savedAt);
+      if (!isOpenState(summary.state)) this.#noteSaved(id, savedAt);
+      else if (summary.state === "queued") {
+        const error = "Its runner stopped before it began.";
+        this.save([
+          { detail, summary: { ...summary, state: "skipped", endedAt: savedAt, error, note: undefined } },
+        ]);
+      } else {
+        const { detail: ended, ...interrupted } = markInterrupted({ ...summary, detail }, savedAt);
+        this.save([{ summary: interrupted, detail: ended }]);
+        return interrupted;
+      }
+      return [];
+    });
+  }
+
+  save(records: Pick<TurnRecord, "summary" | "detail">[]): void {
+    if (records.length === 0) return;
+    const savedAt = Math.max(Date.now(), this.#lastTime + 1);
+    this.#lastTime = savedAt;
+    const values = records.map(({ summary, detail }) => [summary.id, { summary, detail, savedAt }] as const);
+    this.journal.putAll(TURN_RECORDS, values, { sync: false });
+    for (const [id] of values) this.#noteSaved(id, savedAt);
+  }
+
+  /** The next records to send, and a function to call once the console has them. */
+  nextBatch(): { turns: TurnWrite[]; acknowledge(): void } {
+    const [turns, times]: [TurnWrite[], number[]] = [[], []];
+    let length = 0;
+    for (const [id, time] of this.#unsent) {
+      if (turns.length === MAX_TURNS_PER_SYNC || length > MAX_BATCH_LENGTH) break;
+      const saved = this.journal.get<SavedRecord>(TURN_RECORDS, id);
+      // In a long outage, the journal's limit evicts the oldest records.
+      if (!saved) this.#unsent.delete(id);
+      else {
+        const turn = this.#seal(saved);
+        length += turn.summary.ciphertext.length + turn.detail.ciphertext.length;
+        turns.push(turn);
+        times.push(time);
+      }
+    }
+    const acknowledge = () => {
+      const current = turns.filter(({ id }, index) => this.#unsent.get(id) === times[index]);
+      for (const { id } of current) this.#unsent.delete(id);
+      this.forget(current.flatMap(({ id, endedAt }) => (endedAt === undefined ? [] : id)));
+    };
+    return { turns, acknowledge };
+  }
+
+  forget(ids: string[]): void {
+    for (const id of ids) this.#unsent.delete(id);
+    const saved = ids.filter((id) => this.#saved.delete(id));
+    if (saved.length > 0) this.journal.delete(TURN_RECORDS, saved, { sync: false });
+  }
+
+  #noteSaved(id: string, time: number): void {
+    this.#saved.add(id);
+    this.#unsent.set(id, time);
+  }
+
+  #seal({ summary, detail, savedAt }: SavedRecord): TurnWrite {
+    const { id, startedAt, beganAt, endedAt } = summary;
+    const { identity } = this.journal;
+    return {
+      ...{ id, startedAt, endedAt },
+      subject: subjectOf(id),
+      version: savedAt + (beganAt === undefined ? 0 : BEGUN_RANK),
+      summary: sealValue(identity, summary),
+      detail: sealValue(identity, { ...detail, id }),
+    };
+  }
+}

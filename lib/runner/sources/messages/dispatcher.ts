@@ -1,0 +1,254 @@
+import { splitTurnId } from "@/lib/client/activity/turn";
+import type { Agent } from "@/lib/client/agent";
+import { getOrCreate } from "@/lib/client/store/get-or-create";
+import type { Inbox } from "@/lib/client/sync/inbox";
+import type { InboxMessage } from "@/lib/client/sync/items";
+import { turnIdOf } from "@/lib/protocol/request";
+import type { TurnRecord } from "../../activity/turn-record";
+import {
+  type Admission,
+  decideAdmission,
+  MAX_HELD_MESSAGES_ANSWERED,
+  type UnacceptedSender,
+} from "../../consent/admission";
+import type { AdmissionRules } from "../../consent/rules";
+import { readOwnershipScopes } from "../../consent/scopes";
+import type { InFlightWork, SourceContext } from "../../source";
+import type { LoopLimits } from "./loop-guard";
+import { MessageRecords, toMemberSpans } from "./message-records";
+import { MessageTurn } from "./message-turn";
+import { planTurn } from "./plan-turn";
+import { attemptIdOf, type MessageProgress, messageIdOf } from "./progress";
+import type { ReplySender } from "./reply-sender";
+import { type ConversationState, type Duty, type TurnDuty, triage } from "./triage";
+import { contextIdOf } from "./turn-request";
+
+/** How long a live runner gets to finish a turn that it began before it lost the lease. */
+const MAX_WAIT_FOR_OTHER_MS = 3_600_000;
+
+export type Connection = { agent: Agent; inbox: Inbox };
+
+export type DispatchOptions = {
+  /** Reads the current rules, which the user may change at any time. */
+  rules(): Promise<AdmissionRules>;
+  /** The target of `--dm`. Its messages are the back end's answers, so they start no turns. */
+  relaysTo?: string;
+  loopLimits: LoopLimits;
+  /** Called when a name or a biome that is neither accepted nor blocked has written. */
+  onStranger?(stranger: UnacceptedSender): void;
+};
+
+type Dependencies = SourceContext &
+  DispatchOptions & {
+    progress: MessageProgress;
+    replies: ReplySender;
+    inFlight: InFlightWork;
+    connection(): Connection;
+    messages(): InboxMessage[];
+    conversations(): (message: InboxMessage) => ConversationState;
+    now(): number;
+  };
+
+/** Decides which of the pending messages are answered, and starts their turns. */
+export class MessageDispatcher {
+  readonly records: MessageRecords;
+  isStopped = false;
+  readonly #turns = new Set<MessageTurn>();
+  readonly #announced = new WeakSet<InboxMessage>();
+  readonly #begunElsewhere = new WeakMap<InboxMessage, { instance: string; since: number }>();
+
+  constructor(readonly deps: Dependencies) {
+    this.records = new MessageRecords(deps.scheduler);
+  }
+
+  /** Ends the turns whose askers have given up, and tells the askers of queued turns that the owner has stopped. */
+  review(messages: InboxMessage[]): void {
+    for (const turn of this.#turns) turn.stopIfAbandoned();
+    for (const message of this.records.hasStopped ? messages : []) {
+      const record = this.records.get(message);
+      if (record?.isStopped && !record.abort)
+        this.deps.inFlight.start(`stop ${messageIdOf(message)}`, () => this.#answer(message, record, "stop"));
+    }
+  }
+
+  waitsForOther(message: InboxMessage): boolean {
+    const begun = this.#begunElsewhere.get(message);
+    if (!begun || this.deps.now() - begun.since > MAX_WAIT_FOR_OTHER_MS) return false;
+    return this.deps.presence.mayStillFinish(begun.instance);
+  }
+
+  async admit(duties: Map<InboxMessage, Duty>): Promise<void> {
+    const { rules, relaysTo, progress } = this.deps;
+    const pending = [...duties.keys()];
+    const current = await rules();
+    const accepted = pending.filter(({ peer }) => current.consentOf(peer) === "accepted");
+    const scopeOf = accepted.length > 0 ? await this.#readScopes(accepted) : () => undefined;
+    if (this.isStopped) return;
+    const decided = new Map(pending.map((each) => [each, decideAdmission(each, current, scopeOf(each))]));
+    const released = pending.filter(
+      (each) => decided.get(each)?.verdict === "answer" && progress.isHeld(each),
+    );
+    const surplus = new Set(allButNewest(released, MAX_HELD_MESSAGES_ANSWERED));
+    const conversationOf = this.deps.conversations();
+    for (const [message, admission] of decided) {
+      const subject = { message, request: conversationOf(message).requests.get(message.pointer.root) };
+      if (!message.biome && message.envelope.from === relaysTo) progress.settle(message);
+      else if (surplus.has(message))
+        this.#drop(subject, `of the held messages, only the last ${MAX_HELD_MESSAGES_ANSWERED} are`);
+      else this.#dispatch(subject, admission, duties.get(message));
+    }
+  }
+
+  /** Runs a turn that failed or was skipped, once more. Returns false if its message is not here yet. */
+  retry(turnId: string): boolean {
+    const { messages, conversations, progress, inFlight, scheduler } = this.deps;
+    const { firstId, number } = splitTurnId(turnId);
+    const message = messages().find(
+      ({ reader, pointer }) =>
+        pointer.root.includes(firstId.slice(0, 8)) && turnIdOf(reader, pointer.root) === firstId,
+    );
+    if (!message || scheduler.isOverBudget || inFlight.has(attemptIdOf(message, number))) return false;
+    const id = attemptIdOf(message, number + 1);
+    const request = conversations()(message).requests.get(message.pointer.root);
+    if (request?.round || progress.hasBegun(id)) return true;
+    inFlight.start(id, async () => {
+      const record = this.records.create({ message, request }, number + 1);
+      try {
+        const scope = (await this.#readScopes([message]))(message);
+        progress.settle(message);
+        if (scope)
+          await scheduler.runInOrder(contextIdOf(message, scope, request), () =>
+            this.#answer(message, record, "run"),
+          );
+      } finally {
+        record.end(
+          record.isStopped ? "canceled" : "skipped",
+          "It did not begin. The agent's policy, its budget or a block may forbid it.",
+        );
+      }
+    });
+    return true;
+  }
+
+  #dispatch(subject: Subject, admission: Admission, duty: Duty | undefined): void {
+    const { progress, scheduler, inFlight } = this.deps;
+    const { message, request } = subject;
+    const id = messageIdOf(message);
+    if (admission.verdict === "blocked") {
+      progress.exclude(id);
+      progress.settle(message);
+    } else if (admission.verdict === "outdated")
+      this.#drop(subject, "a name has changed hands since it was sent", { isFinal: true });
+    else if (admission.verdict === "wait") this.#hold(subject, admission.stranger);
+    if (admission.verdict !== "answer") return;
+
+    const record = this.records.queue(subject);
+    if (duty?.type === "wait") {
+      record.setMembers(toMemberSpans(duty.request, duty.status));
+      record.update({ note: "Waiting for the members' answers" });
+    } else if (scheduler.isOverBudget) record.update({ note: "Waiting, because the daily budget is spent" });
+    else {
+      const contextId = contextIdOf(message, admission.scope, request);
+      inFlight.start(id, () => scheduler.runInOrder(contextId, () => this.#answer(message, record)));
+    }
+  }
+
+  #drop(subject: Subject, cause: string, options?: { isFinal: boolean }): void {
+    this.deps.progress.settle(subject.message);
+    this.records.skip(subject, `It was not answered: ${cause}.`, options);
+    this.deps.onNotice?.(`A message from ${subject.message.envelope.from} is not answered: ${cause}.`);
+  }
+
+  #hold(subject: Subject, stranger: UnacceptedSender | undefined): void {
+    const { progress, onStranger, onNotice } = this.deps;
+    const { message } = subject;
+    if (!progress.isHeld(message)) {
+      const reason = stranger
+        ? `The agent has not accepted ${stranger.name}.`
+        : "The agent's policy does not let it be answered.";
+      this.records.skip(subject, reason, { isFinal: !stranger });
+    }
+    progress.hold(message);
+    if (this.#announced.has(message)) return;
+    this.#announced.add(message);
+    if (stranger) onStranger?.(stranger);
+    else
+      onNotice?.(
+        `A message from ${message.envelope.from} waits, because the agent's policy does not let it be answered.`,
+      );
+  }
+
+  #readScopes(messages: InboxMessage[]) {
+    return readOwnershipScopes({ ...this.deps, agent: this.deps.connection().agent }, messages);
+  }
+
+  async #answer(message: InboxMessage, record: TurnRecord, override?: "run" | "stop"): Promise<void> {
+    const { connection, conversations, progress, replies, loopLimits, now: clock } = this.deps;
+    // The time is read first, so that the sync sees every answer that was posted by then.
+    const now = clock() / 1000;
+    // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
+    await connection().inbox.sync();
+    const rules = await this.deps.rules();
+    const conversation = conversations()(message);
+    const duty = chooseDuty(message, conversation, now, override);
+    if (!duty || !record.isOpen || (record.isStopped && override !== "stop")) return;
+    if (duty.type === "lead") record.setMembers(toMemberSpans(duty.request, duty.status));
+    const plan = await planTurn(message, duty, {
+      ...{ conversation, loopLimits, override },
+      rules: override === "run" ? acceptingOnce(rules, message) : rules,
+      readScopes: (messages) => this.#readScopes(messages),
+      isExcluded: (each) => progress.isExcluded(each),
+      isRunnersReply: (reply, question) => replies.isOwnReply(reply, question),
+    });
+    if (plan.action === "skip") {
+      progress.settle(message);
+      record.end("skipped", plan.reason);
+    }
+    if (this.isStopped || !("scope" in plan)) return;
+    const waitsFor = (instance: string) => {
+      getOrCreate(this.#begunElsewhere, message, () => ({ instance, since: clock() }));
+      return this.waitsForOther(message);
+    };
+    const read = () => ({ conversation: conversations()(message), now: clock() / 1000 });
+    const turn = new MessageTurn({ ...this.deps, waitsFor, read }, { ...plan, message, duty, record });
+    if (plan.action === "refuse") return turn.sendWithoutRunning(plan.ending);
+    const origin = {
+      ...plan.request.origin,
+      id: record.summary.id,
+      ...(override && { deadline: undefined }),
+    };
+    this.#turns.add(turn);
+    await turn.run({ ...plan.request, origin }).finally(() => this.#turns.delete(turn));
+  }
+}
+
+type Subject = Parameters<MessageRecords["queue"]>[0];
+
+function chooseDuty(
+  message: InboxMessage,
+  conversation: ConversationState,
+  now: number,
+  override: "run" | "stop" | undefined,
+): TurnDuty | undefined {
+  const request = conversation.requests.get(message.pointer.root);
+  if (override === "run") return request ? { type: "answer", request } : { type: "reply" };
+  const duty = triage(message, conversation, now);
+  if (duty.type === "wait") return override ? { ...duty, type: "lead" } : undefined;
+  return duty.type === "none" || duty.type === "skip" ? undefined : duty;
+}
+
+/** The owner has asked for one message to be answered, which accepts its sender for that turn. A block still holds. */
+const acceptingOnce = (rules: AdmissionRules, { peer }: InboxMessage): AdmissionRules => ({
+  ...rules,
+  consentOf: (name) => rules.consentOf(name) ?? (name === peer ? "accepted" : undefined),
+  acceptsOwner: () => true,
+});
+
+/** Returns each conversation's messages except its last `count`. */
+function allButNewest(messages: InboxMessage[], count: number): InboxMessage[] {
+  const newer = new Map<string, number>();
+  return messages.toReversed().filter(({ peer }) => {
+    newer.set(peer, (newer.get(peer) ?? 0) + 1);
+    return (newer.get(peer) ?? 0) > count;
+  });
+}
