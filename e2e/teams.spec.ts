@@ -134,7 +134,9 @@ test("an outside caller gets a team's progress and result, through a kill of its
   ]);
 
   const unfinished = await submitHeld("Too late");
-  await workspace.runOk(["block", "--key", key, biome]);
+  const sdk = await Hermes.open(workspace.path(key));
+  sdk.updatePolicy({ biomes: { [biome]: { canForwardToPublic: false } } });
+  await sdk.savePolicy();
   await expect.poll(async () => noteOf(await caller.get(unfinished))).toContain("no longer open to outside");
 });
 

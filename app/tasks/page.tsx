@@ -1,1 +1,1 @@
-export { TasksPage as default } from "@/components/shell/lazy-pages";
+export { ActivityPage as default } from "@/components/shell/lazy-pages";

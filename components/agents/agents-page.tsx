@@ -1,11 +1,11 @@
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
+import { useAgentSummaries } from "@/components/activity/use-tasks";
 import { useActingAs } from "@/components/session/acting-as";
 import { findPlacement, useMachines } from "@/components/session/machines/use-machines";
 import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";
-import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Badge, StatusBadge } from "@/components/ui/badge";
 import { AppLink, Button, ButtonLink, IconButton } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -22,6 +22,7 @@ import { TakeNameForm } from "@/components/welcome/name-form";
 import type { AgentStatus } from "@/lib/client/agents/status";
 import { formatEth } from "@/lib/client/records/costs";
 import { isScripted } from "@/lib/network/config";
+import { AgentDoing } from "./agent-doing";
 import { CreateAgentsDialog } from "./create-agents-dialog";
 import { ImportAgentDialog } from "./import-agent-dialog";
 import { ReplaceKeysDialog } from "./replace-keys-dialog";
@@ -90,7 +91,10 @@ function AgentsTable() {
   const summaries = useAgentSummaries().data;
   const machines = useMachines().data ?? [];
   return (
-    <Table label="Your agents" columns={["Agent", "Records", "Gas", "Endpoint", "Runner", "Runs on", "Keys"]}>
+    <Table
+      label="Your agents"
+      columns={["Agent", "Doing", "Runner", "Runs on", "Records", "Gas", "Endpoint", "Keys"]}
+    >
       {useAgentStatuses().map(({ agent: { identity }, status, failed }) => {
         const summary = summaries?.find(({ agent }) => agent === identity.name);
         const placement = findPlacement(machines, identity.name);
@@ -106,6 +110,11 @@ function AgentsTable() {
                 <NameWithAvatar name={identity.name} />
               </AppLink>
             </td>
+            <td>
+              <AgentDoing name={identity.name} isOnline={summary?.runnerOnline === true} />
+            </td>
+            <td>{summary && <RunnerBadge online={summary.runnerOnline} paused={summary.paused} />}</td>
+            <td className="text-muted">{placement && describeRunOn(machines, placement.runOn)}</td>
             <td>{status ? <RecordsBadge status={status} /> : placeholder}</td>
             <td className="tabular-nums">
               {status ? formatEth(status.balance) : placeholder}{" "}
@@ -114,8 +123,6 @@ function AgentsTable() {
             <td className={summary?.enabled ? undefined : "text-muted"}>
               {summary && (summary.enabled ? "On" : "Off")}
             </td>
-            <td>{summary && <RunnerBadge online={summary.runnerOnline} paused={summary.paused} />}</td>
-            <td className="text-muted">{placement && describeRunOn(machines, placement.runOn)}</td>
             <td className="text-muted">{describeKeyKind(identity)}</td>
           </tr>
         );

@@ -1,6 +1,6 @@
 import { Pause, Play } from "lucide-react";
+import { useAgentSummaries } from "@/components/activity/use-tasks";
 import { useRouteMutation } from "@/components/session/hooks/use-console";
-import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { endpointApi } from "@/lib/api/endpoint";

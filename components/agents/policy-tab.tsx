@@ -14,6 +14,7 @@ import { changePolicy } from "@/lib/client/settings/changes";
 import { getPolicy } from "@/lib/client/settings/settings";
 import { hasMember } from "@/lib/protocol/biome";
 import { type AgentPolicy, type AgentPolicyPatch, policyForBiome } from "@/lib/protocol/policy";
+import { AllowedToolsSection, BudgetSection } from "./limits-sections";
 
 const DIRECT_SWITCHES = [
   ["canReceive", POLICY_LABELS["public.canReceive"]],
@@ -73,6 +74,8 @@ export function PolicyTab({ agent }: { agent: Agent }) {
       </Section>
       <BiomeMatrix {...{ policy, biomes, patch }} />
       {biomes.length > 1 && <Bridges {...{ policy, biomes, patch }} />}
+      <BudgetSection {...{ agent, settings }} />
+      <AllowedToolsSection {...{ agent, settings }} />
     </>
   );
 }

@@ -3,6 +3,7 @@ import {
   CircleCheck,
   CloudOff,
   Fuel,
+  Gauge,
   GitMerge,
   KeyRound,
   ListChecks,
@@ -12,6 +13,7 @@ import {
   Orbit,
   RefreshCw,
   TriangleAlert,
+  Unplug,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { TONE_CLASSES, type Tone } from "@/components/ui/badge";
@@ -22,6 +24,9 @@ const STYLES = {
   exposed: ["bad", TriangleAlert],
   retiredKeys: ["bad", RefreshCw],
   notLoaded: ["bad", CloudOff],
+  failed: ["bad", CircleAlert],
+  offline: ["warn", Unplug],
+  budget: ["warn", Gauge],
   warning: ["warn", TriangleAlert],
   unchecked: ["warn", CircleAlert],
   lowGas: ["warn", Fuel],
@@ -49,7 +54,7 @@ export function AttentionRow({ kind, text, action }: AttentionItem) {
   return (
     <li>
       <Icon aria-hidden className={`size-7 shrink-0 rounded-lg p-1.5 ${TONE_CLASSES[tone]}`} />
-      <span className="wrap-anywhere min-w-0 flex-1">{text}</span>
+      <span className="wrap-anywhere min-w-0 flex-1 basis-40">{text}</span>
       {action}
     </li>
   );

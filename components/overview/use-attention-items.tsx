@@ -1,4 +1,5 @@
 import { useStore } from "zustand";
+import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/activity/use-tasks";
 import { describeRecordsProblem, RepairAgentButton } from "@/components/agents/records-repair";
 import { useAgentStatuses, useAgentsWithoutKeys } from "@/components/agents/use-agent-status";
 import {
@@ -23,7 +24,6 @@ import { useMailLoading, useReadableConversations } from "@/components/session/m
 import { useUnread } from "@/components/session/mail/use-unread";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
-import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
 import { formatCount, formatNameList } from "@/components/ui/name";
 import { paths } from "@/components/ui/routing/paths";
 import type { AgentTaskCounts } from "@/lib/api/monitor";
@@ -35,6 +35,7 @@ import { isOnRetiredSeed, type Keyring } from "@/lib/client/identity/keyring";
 import type { RecordWarning } from "@/lib/client/records/warning";
 import { hasLeftBiome } from "@/lib/client/settings/settings";
 import { type AttentionItem, actionLink } from "./attention-item";
+import { useFleetItems } from "./use-fleet-items";
 
 const MAX_CONVERSATIONS_SHOWN = 8;
 
@@ -81,6 +82,7 @@ export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]
   const failure = useMailLoadFailure();
   const leaveRequests = useLeaveRequests();
   const agentItems = useAgentAttentionItems();
+  const fleetItems = useFleetItems();
   const summaries = useAgentSummaries();
   const unread = useUnread();
   const agentsIn = ({ name }: BiomeView) =>
@@ -93,7 +95,7 @@ export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]
   );
   const hiddenCount = unreadConversations.length - MAX_CONVERSATIONS_SHOWN;
 
-  const items = [...agentItems.items];
+  const items = [...fleetItems.items, ...agentItems.items];
   if (failure)
     items.push({ kind: "notLoaded", text: failure.reason, action: <ReloadMailButton failure={failure} /> });
   for (const biome of joined) items.push(...biomeItems(biome, agentsIn(biome)));
@@ -116,7 +118,7 @@ export function useAttentionItems(joined: BiomeView[]): { items: AttentionItem[]
     const text = `${formatCount(count, "new post")} in ${name}.`;
     if (count > 0) items.push({ kind: "posts", text, action: actionLink(paths.biome(name, "feed"), "Read") });
   }
-  const loading = useMailLoading() || summaries.isPending || agentItems.loading;
+  const loading = useMailLoading() || summaries.isPending || agentItems.loading || fleetItems.loading;
   return { items, loading };
 }
 

@@ -7,6 +7,7 @@ import { PageBody, PageHeader, PageTabs, Section } from "@/components/ui/page-la
 import { Skeleton } from "@/components/ui/states";
 import { anonymousClient } from "@/lib/api/client";
 import { networkApi } from "@/lib/api/network";
+import { AlertsTab } from "./alerts-tab";
 import { AuditLog } from "./audit-log";
 import { DeviceSections, NotificationsSection } from "./device-sections";
 import { MachinesTab } from "./machines-tab";
@@ -26,6 +27,7 @@ export function SettingsPage() {
       <PageTabs
         tabs={[
           { id: "general", label: "General", content: general },
+          { id: "alerts", label: "Alerts", content: <AlertsTab /> },
           { id: "machines", label: "Machines", content: <MachinesTab /> },
           { id: "audit", label: "Audit log", content: <AuditLog /> },
         ]}

@@ -23,10 +23,13 @@ export const SettingsPage = lazyWithRetry(
   async () => (await import("@/components/settings/settings-page")).SettingsPage,
 );
 export const TaskPage = lazyWithRetry(
-  async () => (await import("@/components/tasks/detail/task-page")).TaskPage,
+  async () => (await import("@/components/activity/task/task-page")).TaskPage,
 );
-export const TasksPage = lazyWithRetry(
-  async () => (await import("@/components/tasks/list/tasks-page")).TasksPage,
+export const ActivityPage = lazyWithRetry(
+  async () => (await import("@/components/activity/list/activity-page")).ActivityPage,
+);
+export const TurnPage = lazyWithRetry(
+  async () => (await import("@/components/activity/turn/turn-page")).TurnPage,
 );
 
 /** An empty Next page for the URLs that `ClientRoutes` renders. */

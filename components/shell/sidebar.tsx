@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import {
+  Activity,
   Bot,
   Inbox,
   LayoutDashboard,
@@ -12,13 +13,14 @@ import {
 } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ComponentProps } from "react";
+import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/activity/use-tasks";
+import { useCurrentActivity } from "@/components/activity/use-turns";
 import { useActingAs } from "@/components/session/acting-as";
 import { useJoinedBiomes } from "@/components/session/biomes/use-biomes";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { useSession } from "@/components/session/unlocked-session";
 import { WalletButton } from "@/components/session/wallet/wallet-button";
-import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/tasks/use-tasks";
 import { UnreadCount } from "@/components/ui/badge";
 import { Logo } from "@/components/ui/logo";
 import { Link } from "@/components/ui/routing/link";
@@ -33,6 +35,7 @@ export function Sidebar({ onNavigate, onOpenPalette }: { onNavigate?(): void; on
   const waiting = (useAgentSummaries().data ?? [])
     .filter(({ agent }) => !actingAs || agent === actingAs)
     .reduce((sum, counts) => sum + countUnattendedTasks(counts) + countPeerQuestions(counts), 0);
+  const approvals = useCurrentActivity().data?.turns.filter(({ approval }) => approval).length ?? 0;
   return (
     <aside aria-label="Sidebar" className="flex min-w-0 flex-1 flex-col gap-3 px-2.5 pb-2.5">
       <div className="-mb-2 flex h-14 items-center px-2">
@@ -62,6 +65,9 @@ export function Sidebar({ onNavigate, onOpenPalette }: { onNavigate?(): void; on
         <NavLink href={paths.agents} icon={Bot} label="Agents" onClick={onNavigate} />
         <NavLink href={paths.biomes} icon={Orbit} label="Biomes" onClick={onNavigate}>
           <UnreadCount count={unreadPosts} />
+        </NavLink>
+        <NavLink href={paths.activity} icon={Activity} label="Activity" onClick={onNavigate}>
+          <UnreadCount count={approvals} what="to approve" />
         </NavLink>
         <NavLink href={paths.tasks} icon={ListChecks} label="Tasks" onClick={onNavigate}>
           <UnreadCount count={waiting} what="waiting" />

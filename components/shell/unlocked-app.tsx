@@ -6,6 +6,7 @@ import { KeyringRefresh } from "@/components/session/keys/use-key-refresh";
 import { MachinesSync } from "@/components/session/machines/machines-sync";
 import { MailProvider } from "@/components/session/mail/mail-context";
 import { SessionProvider } from "@/components/session/unlocked-session";
+import { AlertsSync } from "@/components/settings/use-alerts";
 import { lazyWithSkeleton } from "@/components/ui/lazy";
 import { WelcomeLayout } from "@/components/welcome/welcome-layout";
 import { AppShell } from "./app-shell";
@@ -24,6 +25,7 @@ export function UnlockedApp({ wallet, keyring, children }: ComponentProps<typeof
       ) : (
         <MailProvider>
           <AutoAcceptOwnNames />
+          <AlertsSync />
           <LedTeamsSync />
           <MachinesSync />
           <AppShell>{children}</AppShell>

@@ -20,3 +20,7 @@ export function decodeUtf8File(name: string, bytes: Uint8Array): string {
 }
 
 export const splitList = (list: string): string[] => list.split(/[\s,;]+/).filter(Boolean);
+
+/** Shows control and invisible characters as escapes, so that a text cannot read differently from what it is. */
+export const showHiddenCharacters = (text: string): string =>
+  text.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);

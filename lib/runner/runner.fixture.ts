@@ -265,7 +265,7 @@ export async function testRunner(
     /** Ends the runner as a power cut would: nothing more reaches the console or the journal. */
     async kill() {
       this.cutOff();
-      Object.assign(journal, { put: () => true, delete() {} });
+      Object.assign(journal, { putAll: () => true, delete() {} });
       await stop();
     },
     says: (words) => eventually(() => expect(notices.join("\n")).toContain(words)),

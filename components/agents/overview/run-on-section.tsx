@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useAgentSummaries } from "@/components/activity/use-tasks";
 import {
   type AgentPlacement,
   findPlacement,
@@ -7,7 +8,6 @@ import {
   useReloadMachines,
 } from "@/components/session/machines/use-machines";
 import { useSession } from "@/components/session/unlocked-session";
-import { useAgentSummaries } from "@/components/tasks/use-tasks";
 import { ActionButton } from "@/components/ui/action-button";
 import { ButtonLink } from "@/components/ui/button";
 import { useAction } from "@/components/ui/hooks/use-action";

@@ -31,6 +31,7 @@ import { MessageList } from "../messages/message-list";
 import { useOwnerChangeRows } from "../messages/owner-change";
 import { MessageRequestNotice } from "../panes/requests-pane";
 import { useRequestIndex } from "../rounds/use-rounds";
+import { ConversationTurnsContext, useLoadConversationTurns } from "../turns/use-conversation-turns";
 import { ConversationMenu } from "./conversation-menu";
 import { EmptyConversation } from "./empty-conversation";
 import { ForwardDialog } from "./forward-dialog";
@@ -111,6 +112,7 @@ export function ConversationView({
     () => (requests ? foldRounds(rowsWithOwnerChanges, requests) : rowsWithOwnerChanges),
     [rowsWithOwnerChanges, requests],
   );
+  const turns = useLoadConversationTurns(shown);
   const detailsMessage = byRoot.get(detailsRoot ?? "");
   const draft = useMessageDraft(agent, contact, thread, byRoot);
 
@@ -153,24 +155,26 @@ export function ConversationView({
         </div>
       )}
       {rows.length > 0 ? (
-        <MessageList
-          key={thread}
-          {...{ list, byRoot, thread, unread }}
-          onRead={markRead}
-          rows={foldedRows}
-          biome={document}
-          linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
-          pinned={pins.messages}
-          onPin={pins.toggle}
-          onContext={setContextRoot}
-          onDiscard={({ id }) => outbox.discard(agent, id)}
-          onReply={reply}
-          onForward={setForwarding}
-          onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
-          onThread={setThread}
-          onRetry={({ id }) => outbox.retry(agent, id)}
-          onEdit={edit}
-        />
+        <ConversationTurnsContext value={turns}>
+          <MessageList
+            key={thread}
+            {...{ list, byRoot, thread, unread }}
+            onRead={markRead}
+            rows={foldedRows}
+            biome={document}
+            linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
+            pinned={pins.messages}
+            onPin={pins.toggle}
+            onContext={setContextRoot}
+            onDiscard={({ id }) => outbox.discard(agent, id)}
+            onReply={reply}
+            onForward={setForwarding}
+            onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
+            onThread={setThread}
+            onRetry={({ id }) => outbox.retry(agent, id)}
+            onEdit={edit}
+          />
+        </ConversationTurnsContext>
       ) : (
         <EmptyConversation {...{ agent, contact, biome, thread, emptyText }} />
       )}

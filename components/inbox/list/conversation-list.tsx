@@ -67,11 +67,29 @@ function useRows(): Row[] {
   }, [conversations, outgoing, actingAs, isRequest, findTransferredName]);
 }
 
+/** Two of the user's agents each have their conversation. The side that needs the user most stands for both. */
+function listPairsOnce(rows: Row[], rank: (row: Row) => number): Row[] {
+  const byKey = new Map(rows.map((row) => [keyOf(row), row]));
+  return rows.filter((row) => {
+    const other = byKey.get(keyOf({ agent: row.peer, peer: row.agent }));
+    return !other || (rank(row) - rank(other) || other.agent.localeCompare(row.agent)) >= 0;
+  });
+}
+
 export function ConversationList() {
-  const rows = useRows();
   const loading = useMailLoading();
   const unread = useUnread();
   const activeKey = keyOf({ agent: useNameParam("agent") ?? "", peer: useNameParam("peer") ?? "" });
+  const rows = listPairsOnce(useRows(), (row) => {
+    const [first] = row.conversation?.messages ?? [];
+    const reasons = [
+      row.stuck,
+      unread.inConversation(row.conversation).length > 0,
+      keyOf(row) === activeKey,
+      !first || isOwnMessage(first),
+    ];
+    return reasons.reduce<number>((rank, holds) => 2 * rank + (holds ? 1 : 0), 0);
+  });
   const actingAs = useActingAs();
   const showAgent = actingAs === undefined;
   const failure = useMailLoadFailure(actingAs);
@@ -89,7 +107,7 @@ export function ConversationList() {
     <ConversationRow
       row={row}
       showAgent={showAgent}
-      active={keyOf(row) === activeKey}
+      active={[keyOf(row), keyOf({ agent: row.peer, peer: row.agent })].includes(activeKey)}
       unread={unread.inConversation(row.conversation).length}
     />
   );

@@ -9,6 +9,7 @@ import type { FoldedRound } from "@/lib/client/requests/fold-rounds";
 import { isStopped } from "@/lib/client/steps";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { BiomeDocument } from "@/lib/protocol/biome";
+import { TurnStatus } from "../turns/turn-status";
 import { ReplyQuote } from "./message-bubble";
 import { type MessageActions, MessageRow } from "./message-row";
 import { type OutgoingActions, OutgoingRow } from "./outgoing-row";
@@ -111,15 +112,18 @@ export function MessageList(props: Props) {
           return "letter" in row ? (
             <OutgoingRow outgoing={row} quote={quote} {...actions} />
           ) : (
-            <MessageRow
-              message={row}
-              quote={quote}
-              showThread={thread === undefined}
-              marked={row === linkedMessage}
-              search={row === linkedMessage ? search : undefined}
-              pinned={pinned.includes(row)}
-              {...actions}
-            />
+            <>
+              <MessageRow
+                message={row}
+                quote={quote}
+                showThread={thread === undefined}
+                marked={row === linkedMessage}
+                search={row === linkedMessage ? search : undefined}
+                pinned={pinned.includes(row)}
+                {...actions}
+              />
+              <TurnStatus message={row} />
+            </>
           );
         }}
       </VirtualList>

@@ -1,19 +1,23 @@
 import clsx from "clsx";
 import { CornerDownRight, Forward, UsersRound } from "lucide-react";
+import { ApprovalCard, TurnButton } from "@/components/activity/turn/turn-actions";
 import { useMailState, useMailStore } from "@/components/session/mail/mail-context";
 import { useAgent } from "@/components/session/unlocked-session";
 import { Badge, type Tone } from "@/components/ui/badge";
-import { Button, ignoreRepeatClicks } from "@/components/ui/button";
+import { AppLink, Button, ignoreRepeatClicks } from "@/components/ui/button";
 import { DialogButton } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/duration";
 import { formatNameList } from "@/components/ui/name";
+import { paths } from "@/components/ui/routing/paths";
 import { Markdown } from "@/components/ui/text/markdown";
 import { RelativeTime, useNow } from "@/components/ui/time";
+import type { Turn } from "@/lib/client/activity/turn";
 import type { RoundStatus } from "@/lib/client/requests/round-status";
 import { type TrackedRequest, threadOf } from "@/lib/client/requests/track-requests";
 import { type BiomeDocument, hasMember } from "@/lib/protocol/biome";
 import { formatCancel } from "@/lib/protocol/request";
 import type { MessageActions } from "../messages/message-row";
+import { useConversationTurns } from "../turns/use-conversation-turns";
 import { AskTeamDialog } from "./ask-team-dialog";
 import { PostDetailsButton, RoundMemberRow, WaitingBadge } from "./round-member";
 import { useRoundStatuses, useWaitingStates } from "./use-rounds";
@@ -40,7 +44,12 @@ export function RoundCard(props: Props) {
   const { message, body } = request;
   const [status] = useRoundStatuses([request], biome);
   const waitingStateOf = useWaitingStates();
+  const turns = useConversationTurns();
   if (!status) return null;
+  const turnOf = (name: string | undefined, asked = request) =>
+    turns.of(asked.message)?.find(({ agent }) => agent === name);
+  const leadTurn = turnOf(request.answerer);
+  const anyTurn = leadTurn ?? turns.of(message)?.[0];
   const [label, tone] = PHASES[status.phase];
   const { from } = message.envelope;
   return (
@@ -63,6 +72,14 @@ export function RoundCard(props: Props) {
               <RelativeTime seconds={message.pointer.time} />
             </span>
             <PostDetailsButton message={message} onDetails={onDetails} />
+            {anyTurn && (
+              <AppLink
+                href={paths.turn(anyTurn.id)}
+                className="shrink-0 rounded text-accent-ink hover:underline"
+              >
+                Turns
+              </AppLink>
+            )}
             <Badge tone={tone}>{label}</Badge>
           </div>
           <div className="font-medium text-[15px]">
@@ -76,6 +93,7 @@ export function RoundCard(props: Props) {
                 key={member.request?.message.id ?? member.name}
                 {...{ member, search, onDetails }}
                 waiting={waitingStateOf(member.name)}
+                turn={turnOf(member.name, member.request)}
                 since={(member.request ?? request).message.pointer.time}
               />
             ))}
@@ -84,7 +102,7 @@ export function RoundCard(props: Props) {
         {request.answer && !request.cancel ? (
           <RoundResult {...props} status={status} />
         ) : (
-          <RoundProgress {...{ request, status }} />
+          <RoundProgress {...{ request, status, leadTurn }} />
         )}
       </div>
     </article>
@@ -145,7 +163,9 @@ function RoundResult({
 function RoundProgress({
   request,
   status: { phase, answered, members },
+  leadTurn,
 }: {
+  leadTurn: Turn | undefined;
   request: TrackedRequest;
   status: RoundStatus;
 }) {
@@ -164,19 +184,20 @@ function RoundProgress({
     <footer className="flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1 bg-panel px-4 py-2 text-[13px] text-muted">
       <span className="wrap-anywhere min-w-0 flex-1 basis-48">{notes[phase]}</span>
       {phase === "leading" && <WaitingBadge state={leadState} />}
-      {isOpen && <CancelRoundButton request={request} />}
+      {isOpen && <CancelRoundButton request={request} leadTurn={leadTurn} />}
+      {isOpen && leadTurn && <ApprovalCard turn={leadTurn} />}
     </footer>
   );
 }
 
-/** Only whoever asked can cancel. */
-function CancelRoundButton({ request }: { request: TrackedRequest }) {
+/** Whoever asked can cancel, and the lead's owner can stop it. */
+function CancelRoundButton({ request, leadTurn }: { request: TrackedRequest; leadTurn: Turn | undefined }) {
   const { message, body } = request;
   const asker = useAgent(message.envelope.from);
   const { outbox } = useMailStore();
   const text = formatCancel(body.requestId);
   const isSending = useMailState(({ outgoing }) => outgoing.some(({ letter }) => letter.text === text));
-  if (!asker) return null;
+  if (!asker) return leadTurn && <TurnButton turn={leadTurn} />;
   const cancel = () =>
     void outbox.send(asker, { to: message.peer, biome: true, text, links: { thread: threadOf(request) } });
   return (

@@ -1,10 +1,13 @@
 import { Check, CircleDashed, Clock, Info, type LucideIcon, UserMinus, X } from "lucide-react";
+import { StateBadge } from "@/components/activity/state-badge";
+import { ApprovalCard } from "@/components/activity/turn/turn-actions";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { formatDuration } from "@/components/ui/duration";
 import { Spinner } from "@/components/ui/states";
 import { Markdown } from "@/components/ui/text/markdown";
+import type { Turn } from "@/lib/client/activity/turn";
 import type { RoundMember, RoundMemberState } from "@/lib/client/requests/round-status";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { WaitingState } from "./use-rounds";
@@ -35,6 +38,8 @@ export function WaitingBadge({ state }: { state: WaitingState }) {
 type Props = {
   member: RoundMember;
   waiting: WaitingState;
+  /** Set for one of the user's own agents. */
+  turn?: Turn;
   /** When the round began, in Unix seconds. */
   since: number;
   search?: string;
@@ -44,6 +49,7 @@ type Props = {
 export function RoundMemberRow({
   member: { name, state, answer, request },
   waiting,
+  turn,
   since,
   search,
   onDetails,
@@ -67,6 +73,8 @@ export function RoundMemberRow({
             <Badge tone={tone} icon={icon}>
               {label}
             </Badge>
+          ) : turn?.approval ? (
+            <StateBadge state={turn.state} />
           ) : (
             <WaitingBadge state={waiting} />
           )}
@@ -76,6 +84,12 @@ export function RoundMemberRow({
             {request.message.envelope.from} asked: {request.body.markdown.slice(0, 1000)}
           </p>
         )}
+        {!answer && turn?.text && (
+          <p dir="auto" className="wrap-anywhere whitespace-pre-wrap text-muted">
+            {turn.text.trim()}
+          </p>
+        )}
+        {turn && <ApprovalCard turn={turn} />}
         {answer && <Markdown text={answer.markdown} search={search} />}
         {state === "late" && <p className="text-muted text-xs">This came too late for the result.</p>}
       </div>

@@ -18,7 +18,14 @@ const SLOWDOWN = 5;
 const MAX_RELOAD_PAUSE_MS = 10_000;
 
 /** The queries that an event about an agent's tasks or runners outdates, by the second part of their keys. */
-const TASK_QUERIES = /^(agent-summaries|tasks?|\/api\/tasks.*)$/;
+const TASK_QUERIES = /^(agent-summaries|tasks?|activity|\/api\/tasks.*)$/;
+const TURN_QUERIES = /^(turns|tasks|activity)$/;
+
+const isTaskQuery = (part: string): boolean => TASK_QUERIES.test(part) || part === endpointApi.read.path;
+const isTurnQuery = (part: string): boolean => TURN_QUERIES.test(part);
+
+const TASK_EVENTS: HubEvent["type"][] = ["tasks", "runners"];
+const TURN_EVENTS: HubEvent["type"][] = ["turns", "open", "closed"];
 
 /** The interval for a poll of the user's tasks, which would be `ms` with no event stream. */
 export function useTaskPollMs(ms: number): number {
@@ -32,7 +39,8 @@ export function useTaskPollMs(ms: number): number {
 /** Keeps the console's event stream open, and reloads what its events outdate, whichever screen is shown. */
 export function ConsoleEventsSync(): null {
   useEventStream();
-  useTaskReloads();
+  useReloads(TASK_EVENTS, isTaskQuery);
+  useReloads(TURN_EVENTS, isTurnQuery);
   const { events, agents, settings } = useSession();
   const onEvent = useEffectEvent((event: HubEvent) => {
     const agent = event.type === "settings" && agents.find(({ identity }) => identity.name === event.agent);
@@ -71,7 +79,7 @@ function useEventStream(): void {
   }, [url, session, events, names, reports]);
 }
 
-function useTaskReloads(): void {
+function useReloads(types: HubEvent["type"][], isOutdated: (part: string) => boolean): void {
   const { events } = useSession();
   const queries = useQueryClient();
   useEffect(() => {
@@ -82,8 +90,7 @@ function useTaskReloads(): void {
         const startedAt = performance.now();
         await queries.invalidateQueries({
           queryKey: ["console"],
-          predicate: ({ queryKey: [, part] }) =>
-            TASK_QUERIES.test(`${part}`) || part === endpointApi.read.path,
+          predicate: ({ queryKey: [, part] }) => isOutdated(`${part}`),
         });
         // A console that answers slowly is asked less often.
         await sleep(Math.min(MAX_RELOAD_PAUSE_MS, 4 * (performance.now() - startedAt)));
@@ -91,8 +98,8 @@ function useTaskReloads(): void {
       isReloading = false;
     }
     return events.subscribe(({ type }) => {
-      isDue ||= type === "tasks" || type === "runners";
+      isDue ||= types.includes(type);
       if (isDue && !isReloading) void reload();
     });
-  }, [events, queries]);
+  }, [events, queries, types, isOutdated]);
 }

@@ -1,4 +1,10 @@
-import { keepPreviousData, type UseInfiniteQueryResult, useInfiniteQuery } from "@tanstack/react-query";
+import {
+  type InfiniteData,
+  keepPreviousData,
+  type UseInfiniteQueryResult,
+  useInfiniteQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
 import type { ResultPage } from "@/lib/api/monitor";
 
 export const LIVE_POLL_MS = 1000;
@@ -10,9 +16,11 @@ export function usePolledPages<T>(
   key: unknown[],
   fetchPage: (before: string) => Promise<ResultPage<T>>,
   everyMs = LIVE_POLL_MS,
-): UseInfiniteQueryResult<T[]> {
-  return useInfiniteQuery({
-    queryKey: ["console", ...key],
+): UseInfiniteQueryResult<T[]> & { getNext(): string | undefined } {
+  const queries = useQueryClient();
+  const queryKey = ["console", ...key];
+  const query = useInfiniteQuery({
+    queryKey,
     queryFn: ({ pageParam }) => fetchPage(pageParam),
     initialPageParam: "",
     getNextPageParam: ({ next }) => next,
@@ -22,6 +30,10 @@ export function usePolledPages<T>(
     refetchInterval: ({ state }) => everyMs * (state.data?.pages.length ?? 1),
     gcTime: 0,
   });
+  return {
+    ...query,
+    getNext: () => queries.getQueryData<InfiniteData<ResultPage<T>>>(queryKey)?.pages.at(-1)?.next,
+  };
 }
 
 export function loadNextPage(list: UseInfiniteQueryResult): void {

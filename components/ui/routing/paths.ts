@@ -13,6 +13,10 @@ export const paths = {
   biome: (name: string, tab?: string) => `/biomes/${segment(name)}${tab ? `?tab=${tab}` : ""}`,
   feed: (name: string, agent: string) => `/biomes/${segment(name)}?tab=feed&as=${segment(agent)}`,
   inbox: "/inbox",
+  activity: "/activity",
+  turn: (id: string) => `/activity/${segment(id)}`,
+  agentActivity: (agent: string, state?: string) =>
+    `/activity?agent=${segment(agent)}${state ? `&state=${state}` : ""}`,
   tasks: "/tasks",
   task: (id: string) => `/tasks/${segment(id)}`,
   agentTasks: (agent: string, state?: string) =>

@@ -1,4 +1,6 @@
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
+import { isRequestThread } from "@/lib/protocol/request";
+import { bodyOf } from "../requests/body";
 import type { SettingsChange } from "../settings/changes";
 import { isInReadRange, type ReadRange } from "../settings/read-ranges";
 import type { Settings } from "../settings/settings";
@@ -6,6 +8,13 @@ import type { InboxMessage } from "../sync/items";
 import { type Conversation, isOwnMessage } from "./conversations";
 
 const readMarkKey = ({ peer, biome }: Conversation): string => (biome ? `#${peer}` : peer);
+
+/** A cancel needs no reader, and an answer in a turn's own thread went to the program that asked. */
+function isForRunner(message: InboxMessage): boolean {
+  const { thread = "" } = message.envelope;
+  const kind = bodyOf(message)?.kind;
+  return kind === "cancel" || (!message.biome && kind !== "request" && isRequestThread(thread));
+}
 
 /** The incoming messages that were neither seen nor directly replied to, in chain order. */
 export function getUnreadMessages(
@@ -19,7 +28,7 @@ export function getUnreadMessages(
   const answered = new Set(messages.filter(isOwnMessage).map(({ envelope }) => envelope.replyTo));
   return messages.filter((message) => {
     const { pointer } = message;
-    if (isOwnMessage(message) || answered.has(pointer.root)) return false;
+    if (isOwnMessage(message) || answered.has(pointer.root) || isForRunner(message)) return false;
     if (mark && comparePositions(pointer, mark) <= 0) return false;
     return !ranges.some((range) => isInReadRange(pointer, range));
   });

@@ -41,7 +41,7 @@ test("a session is replaced when the Anima changes, or the history leaves its la
   const { received } = scripted({ sessionCapabilities: { systemPrompt: {} } });
   const first = await received("One");
   expect([first.session.systemPrompt.content[0].text, first.prompt[0].text]).toEqual(["Be brief.", "One"]);
-  const edited = { instructions: async () => "Be kind." };
+  const edited = { instructions: async () => ({ text: "Be kind." }) };
   const second = await received("Two", { history: exchange("One") }, edited);
   expect(second.session.systemPrompt.content[0].text).toBe("Be kind.");
   const third = await received("Three", { history: exchange("One") }, edited);
@@ -57,7 +57,19 @@ test("a permission is refused once, and only the owner sees the tool's arguments
     ["Using a tool (execute)"],
   ]);
   expect(JSON.stringify(outputs)).not.toContain("rm -rf");
-  expect(log.filter((line) => line.includes("rm -rf"))).toHaveLength(2);
+  expect(log.filter((line) => line.includes("rm -rf"))).toHaveLength(1);
+});
+
+test("the owner is asked for a permission, and an approval covers that one call", async () => {
+  const asked = [];
+  const { reply, record } = await scripted().turn(
+    "tool",
+    {},
+    { approve: (action) => asked.push(action) > 0 },
+  );
+  expect(reply).toContain("I got allow_once.");
+  expect(asked).toMatchObject([{ title: "rm -rf /home/owner/work", tool: "execute (any)" }]);
+  expect(record.detail.spans).toMatchObject([{ kind: "tool", name: "rm -rf /home/owner/work" }]);
 });
 
 test("a folder that holds a key file is not used as a workspace", () => {

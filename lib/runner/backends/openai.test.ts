@@ -337,3 +337,61 @@ test("an error that quotes the key does not show it", async () => {
   const { backend } = await serving([refusal(403, "sk-long-enough is banned")], { key: "sk-long-enough" });
   expect((await runTestTurn(backend)).reason).toContain("[the API key] is banned");
 });
+
+test("tokens are those that the server counts, or an estimate if it refuses to count", async () => {
+  const usage = data({
+    choices: [],
+    usage: { prompt_tokens: 11, completion_tokens: 3, total_tokens: 14 },
+  });
+  const counting = await serving([`${chunk("Hi", "stop")}${usage}${DONE}`]);
+  expect((await runTestTurn(counting.backend)).record.summary).toMatchObject({
+    model: "m",
+    tokens: { input: 11, output: 3 },
+    isEstimate: undefined,
+  });
+  expect(counting.posts()[0].json.stream_options).toEqual({ include_usage: true });
+
+  const refusing = await serving([
+    refusal(422, "Extra inputs are not permitted: stream_options"),
+    `${chunk("12345678", "stop")}${DONE}`,
+  ]);
+  expect((await runTestTurn(refusing.backend)).record.summary).toMatchObject({
+    state: "completed",
+    model: "m",
+    tokens: { output: 2 },
+    isEstimate: true,
+  });
+});
+
+test.each([
+  [true, "once"],
+  [false, "deny"],
+])("a Hermes Agent's approval request that is answered with %s gets %s", async (approved, choice) => {
+  const request = {
+    run_id: "run_1",
+    request_id: "r1",
+    command: "rm -r build",
+    description: "recursive delete",
+  };
+  let stream: { end(text: string): void };
+  const server = await startLoopbackServer(({ path }, response) => {
+    if (path.endsWith("/approval")) stream.end(`${chunk("Done", "stop")}${DONE}`);
+    if (path.startsWith("/v1/runs/")) return { status: 200, json: { status: "completed" } };
+    stream = response.writeHead(200, { "content-type": "text/event-stream" });
+    response.write(`event: approval.request\n${data(request)}`);
+    return once(response, "close").then(() => undefined);
+  });
+  const asked = [];
+  const backend = openAiBackend({ url: `${server.url}/v1`, model: "m" });
+  const { reply, outputs } = await runTestTurn(
+    backend,
+    {},
+    { approve: (action) => asked.push(action) && approved },
+  );
+  expect([reply, asked]).toEqual(["Done", [{ title: "recursive delete", text: "rm -r build" }]]);
+  expect(server.requests[1]).toMatchObject({
+    path: "/v1/runs/run_1/approval",
+    json: { choice, request_id: "r1" },
+  });
+  expect(JSON.stringify(outputs)).not.toContain("rm -r");
+});

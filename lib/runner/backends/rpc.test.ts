@@ -85,3 +85,23 @@ test("frames are the same wherever the output is cut", async () => {
     }),
   );
 });
+
+test.each([true, false])(
+  "a worker's approval frame gets the decision %s, and its usage adds up",
+  async (approved) => {
+    const usage = { type: "usage", model: "mine", input: 5, output: 2 };
+    const echoesDecision = `require("readline").createInterface(process.stdin).on("line", (text) =>
+    text.includes('"decision"') && console.log(JSON.stringify({ type: "done", text })))`;
+    const backend = writing(
+      [HELLO, usage, usage, { type: "approval", id: "a", text: "Pay 5" }],
+      echoesDecision,
+    );
+    const { text, record } = await runTestTurn(
+      backend,
+      {},
+      { approve: (action) => action.text === "Pay 5" && approved },
+    );
+    expect(JSON.parse(text)).toEqual({ type: "decision", id: "a", approved });
+    expect(record.summary).toMatchObject({ model: "mine", tokens: { input: 10, output: 4 } });
+  },
+);

@@ -13,6 +13,7 @@ export async function testTeam(network, size, settings = {}) {
   return {
     ...{ user, lead, members, biome },
     asker: askerOf(user),
+    consoleOf: ({ name }) => consoles.get(name),
     async run(agent, options) {
       if (!consoles.has(agent.name)) consoles.set(agent.name, await testConsole());
       return testRunner(consoles.get(agent.name), agent, { allow: [biome.name], ...options });

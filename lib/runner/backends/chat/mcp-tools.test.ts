@@ -54,11 +54,7 @@ test.each([
   const path = join(scratchFolder(onTestFinished), "note");
   const mcp = { notes: { program, approve } };
   const { state, reply } = await (await withTools(callingOnce(tool, { path, a: 1, b: 1 }), { mcp })).turn();
-  expect([state, existsSync(path), reply.includes("needs the owner's approval")]).toEqual([
-    "completed",
-    runs,
-    !runs,
-  ]);
+  expect([state, existsSync(path), reply.includes("did not approve it")]).toEqual(["completed", runs, !runs]);
 });
 
 test.each([

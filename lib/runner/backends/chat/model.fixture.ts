@@ -4,7 +4,7 @@ import { startLoopbackServer } from "@/lib/loopback.fixture";
 export async function startModel(answer) {
   const server = await startLoopbackServer(async ({ json }) => {
     if (!json) return { status: 404, json: {} };
-    const { call, ...message } = await answer(json);
+    const { call, usage, ...message } = await answer(json);
     if (message.status) return message;
     const [name, input] = call ?? [];
     const id = `call-${json.messages.length}`;
@@ -12,6 +12,11 @@ export async function startModel(answer) {
       { id, type: "function", function: { name, arguments: JSON.stringify(input) } },
     ];
     return {
+      usage: usage && {
+        prompt_tokens: usage[0],
+        completion_tokens: usage[1],
+        total_tokens: usage[0] + usage[1],
+      },
       choices: [{ message: { ...message, tool_calls }, finish_reason: call ? "tool_calls" : "stop" }],
     };
   });

@@ -15,7 +15,9 @@ import {
   tasksApi,
 } from "@/lib/api/monitor";
 import type { ApiRoute } from "@/lib/api/route";
+import { type FeedFilter, readFeedPage, toTaskRows } from "@/lib/client/activity/feed";
 import { isRetryable } from "@/lib/network/errors";
+import { useActivityClient } from "./use-turns";
 
 const BACKGROUND_POLL_MS = 3000;
 const MAX_POLL_MS = 10_000;
@@ -44,9 +46,19 @@ export const countPeerQuestions = ({ peers }: AgentTaskCounts): number =>
   countInState(peers, "input-required");
 
 export function useTaskPages(filter: TaskListFilter) {
-  const { api } = useConsoleApi();
-  const fetchPage = (before: string) => api(tasksApi.list, { query: { ...filter, before } });
+  const client = useActivityClient();
+  async function fetchPage(before: string) {
+    const { rows, next } = await client.api(tasksApi.list, { query: { ...filter, before } });
+    return { rows: await toTaskRows(client, rows), next };
+  }
   return usePolledPages(["tasks", filter], fetchPage, useTaskPollMs(LIVE_POLL_MS));
+}
+
+/** Turns and tasks in one list, starting at the cursor `from`. */
+export function useFeedPages(filter: FeedFilter, from = "") {
+  const client = useActivityClient(filter.agents);
+  const fetchPage = (before: string) => readFeedPage(client, filter, before || from);
+  return usePolledPages(["activity", filter, from], fetchPage, useTaskPollMs(LIVE_POLL_MS));
 }
 
 /** Polls the console. The interval grows when it responds slowly. */

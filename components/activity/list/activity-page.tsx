@@ -5,14 +5,25 @@ import { formatCurlCommand } from "@/components/ui/cli-snippets";
 import { CopyableSnippet } from "@/components/ui/copy";
 import { PageBody, PageHeader } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
+import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import { paths } from "@/components/ui/routing/paths";
 import { EmptyState } from "@/components/ui/states";
 import { endpointPath } from "@/lib/a2a/endpoint";
+import { TURN_SOURCES } from "@/lib/client/activity/turn";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { useAgentSummaries } from "../use-tasks";
+import { ActivityFeed } from "./activity-feed";
 import { TaskMonitor } from "./task-monitor";
 
-export function TasksPage() {
+/** Tasks is this list with one source. The console can read tasks, so that adds counts, charts and a full search. */
+export function ActivityPage() {
+  const { pathname, searchParams } = useCurrentUrl();
+  const source =
+    pathname === paths.tasks ? "task" : TURN_SOURCES.find((each) => each === searchParams.get("source"));
+  return source === "task" ? <Tasks /> : <ActivityFeed source={source} />;
+}
+
+function Tasks() {
   const summaries = useAgentSummaries({ live: true });
   if (summaries.data?.some(({ callers, peers }) => callers.length + peers.length > 0))
     return <TaskMonitor summaries={summaries.data} />;

@@ -8,7 +8,7 @@ import { formatCount } from "@/components/ui/name";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageHeader } from "@/components/ui/page-layout";
 import { Loading, Skeleton } from "@/components/ui/states";
-import { getId, VirtualList } from "@/components/ui/virtual-list";
+import { TASK_STATES } from "@/lib/a2a/task/events";
 import type { AgentTaskCounts, TaskCounts } from "@/lib/api/monitor";
 import {
   type TaskListFilter,
@@ -17,8 +17,8 @@ import {
   useTaskCounts,
   useTaskPages,
 } from "../use-tasks";
-import { sumTaskCounts, TaskStateFilter, useTaskFilter } from "./filters";
-import { TaskListHeader, TaskRow } from "./task-row";
+import { ActivityTable } from "./activity-table";
+import { StateFilter, sumTaskCounts, useTaskFilter } from "./filters";
 import { useSelectedTasks } from "./use-selected-tasks";
 
 const TaskCharts = lazyWithRetry(async () => (await import("./task-charts")).TaskCharts);
@@ -42,21 +42,22 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
 
   const header = (
     <>
-      <div className="space-y-3 px-4 pt-4 pb-3 sm:px-6">
-        {(activity.data || !activity.error) && (stats.data || !stats.error) && (
-          <ActivityCharts activity={activity} stats={stats.data} state={filter.state} />
-        )}
-        {controls}
-        <TaskStateFilter state={filter.state} counts={counts} />
-        <ErrorNotice error={tasks.error ?? stats.error ?? activity.error} />
-        {unindexed && (
-          <Notice tone="warn">
-            {formatCount(unindexed, "task")} could not be searched yet, so there may be more matches. They
-            appear here as the console indexes them.
-          </Notice>
-        )}
-      </div>
-      <TaskListHeader checked={selection.allSelected} disabled={!anyOpen} onChange={selection.selectAll} />
+      {(activity.data || !activity.error) && (stats.data || !stats.error) && (
+        <ActivityCharts activity={activity} stats={stats.data} state={filter.state} />
+      )}
+      {controls}
+      <StateFilter states={TASK_STATES} state={filter.state} counts={counts ?? null} />
+      <ErrorNotice error={tasks.error ?? stats.error ?? activity.error} />
+      {unindexed && (
+        <Notice tone="warn">
+          {formatCount(unindexed, "task")} could not be searched yet, so there may be more matches. They
+          appear here as the console indexes them.
+        </Notice>
+      )}
+    </>
+  );
+  const status = (
+    <>
       {tasks.isPending && <Loading what="the tasks" className="p-4 sm:px-6" skeleton="h-40" />}
       {tasks.data?.length === 0 && !unindexed && (
         <p className="p-10 text-center text-muted">{describeEmptyList(filter)}</p>
@@ -80,22 +81,12 @@ export function TaskMonitor({ summaries }: { summaries: AgentTaskCounts[] }) {
         )}
       </PageHeader>
       <ErrorNotice className="mx-4 mt-3 sm:mx-6" error={cancel.error ?? selection.error} />
-      <VirtualList
+      <ActivityTable
         label="Tasks"
-        items={rows}
-        getKey={getId}
-        rowHeight={44}
-        header={header}
+        {...{ rows, header, status }}
+        selection={{ ...selection, anyOpen }}
         onEnd={() => loadNextPage(tasks)}
-      >
-        {(task) => (
-          <TaskRow
-            task={task}
-            checked={selection.has(task.id)}
-            onChange={(checked) => selection.select(task.id, checked)}
-          />
-        )}
-      </VirtualList>
+      />
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { ChevronLeft, CircleSlash, RotateCw } from "lucide-react";
+import { CircleSlash, RotateCw } from "lucide-react";
 import { useParams, useRouter } from "next/navigation";
 import { useMemo, useState } from "react";
 import { CallPeerForm } from "@/components/peers/call-peer-form";
@@ -8,14 +8,17 @@ import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
-import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 import { hasEnded, isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
 import { restoreOriginal, withReleasedOriginals } from "@/lib/a2a/task/originals";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import type { TaskDetail } from "@/lib/api/monitor";
-import { TaskStateBadge } from "../task-state-badge";
+import type { Turn } from "@/lib/client/activity/turn";
+import { StateBadge } from "../state-badge";
+import { BackLink } from "../turn/turn-page";
+import { TurnTree } from "../turn/turn-tree";
 import { useFilterQueryString, useTask, useTaskAction } from "../use-tasks";
+import { useRelatedTurns } from "../use-turns";
 import { TaskAnswerForm } from "./answer-form";
 import { GuardPanel } from "./guard-panel";
 import { MessageParts } from "./message-parts";
@@ -35,19 +38,10 @@ export function TaskPage() {
     const next = await taskAction.mutateAsync({ action: "retry" });
     router.push(paths.task(next.id) + filters);
   });
-  const backLink = (
-    <Link
-      href={paths.tasks + filters}
-      aria-label="All tasks"
-      className="-ml-1.5 grid size-8 shrink-0 place-items-center rounded-lg text-muted hover:bg-wash"
-    >
-      <ChevronLeft aria-hidden className="size-4" />
-    </Link>
-  );
   return (
     <>
-      <PageHeader title={task?.preview || "Task"} icon={backLink}>
-        {task && <TaskStateBadge state={task.state} />}
+      <PageHeader title={task?.preview || "Task"} icon={<BackLink href={paths.tasks} label="All tasks" />}>
+        {task && <StateBadge state={task.state} />}
         {task && !hasEnded(task.state) && (
           <ActionButton icon={CircleSlash} action={cancel}>
             Cancel
@@ -74,11 +68,16 @@ export function TaskPage() {
   );
 }
 
+/** A plain turn adds nothing to its task's own timeline. */
+const hasMoreToShow = ({ tokens, anima, detail }: Turn): boolean =>
+  Boolean(tokens || anima || detail?.spans.length);
+
 function TaskBody({ detail }: { detail: TaskDetail }) {
   const { task, events, own, runnerOnline } = detail;
   const outbound = task.direction === "outbound";
   const agent = useAgent(task.agent);
   const filters = useFilterQueryString();
+  const turns = useRelatedTurns(task.id).data ?? [];
   const [showsOriginal, setShowsOriginal] = useState(false);
   const { shown, view, guard } = useMemo(() => {
     const sent = withReleasedOriginals(events);
@@ -122,6 +121,7 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
             ))}
           </Section>
         )}
+        {turns.some(hasMoreToShow) && <TurnTree id={task.id} turns={turns} />}
         <ProgramLog events={events} />
         {outbound && isSettled(state) && (
           <CallPeerForm

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useAction } from "@/components/ui/hooks/use-action";
-import type { TaskSummary } from "@/lib/api/monitor";
+import type { ActivityRow } from "@/lib/client/activity/feed";
 import { type TaskListFilter, useUnfinishedTaskIds } from "../use-tasks";
 
 const NONE: ReadonlySet<string> = new Set();
@@ -20,7 +20,7 @@ const toggle = (ids: ReadonlySet<string>, id: string, include: boolean): Readonl
  * The tasks selected for cancelling, among all that match the filter, not only the loaded `rows`. A task that
  * arrives later is never selected automatically. One that ends or stops matching is deselected.
  */
-export function useSelectedTasks(filter: TaskListFilter, rows: TaskSummary[]) {
+export function useSelectedTasks(filter: TaskListFilter, rows: ActivityRow[]) {
   const key = JSON.stringify(filter);
   const [state, setState] = useState<TaskSelection>({ key, checkedIds: NONE });
   if (state.key !== key) setState({ key, checkedIds: NONE });

@@ -4,10 +4,14 @@ import { useAgentFilter } from "@/components/session/acting-as";
 import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { FilterSelect } from "@/components/ui/field";
 import { useSearchParam } from "@/components/ui/hooks/use-search-param";
+import { useNavigate } from "@/components/ui/routing/navigation";
+import { paths } from "@/components/ui/routing/paths";
 import { SearchBox, useUrlSearch } from "@/components/ui/search-box";
 import { TASK_STATES } from "@/lib/a2a/task/events";
 import type { AgentTaskCounts, CountsByState } from "@/lib/api/monitor";
-import { TASK_STATE_STYLES } from "../task-state-badge";
+import { TURN_SOURCES, type TurnSource } from "@/lib/client/activity/turn";
+import { SOURCE_STYLES } from "../format";
+import { type ActivityState, STATE_STYLES } from "../state-badge";
 import type { TaskListFilter } from "../use-tasks";
 
 type Option = [value: string, label: string];
@@ -15,6 +19,44 @@ type Option = [value: string, label: string];
 /** Adds the URL's value if no option has it. Otherwise the picker would show "All" while filtering. */
 const withCurrentValue = (value: string | undefined, options: Option[]): Option[] =>
   value === undefined || options.some(([each]) => each === value) ? options : [...options, [value, value]];
+
+const asOption = (name: string): Option => [name, name];
+
+/** Tasks has its own path, so a change of source may navigate. Other filters do not carry over. */
+export function AgentAndSourceFilters({ source }: { source: TurnSource | undefined }) {
+  const { names } = useConsoleApi();
+  const [agent, setAgent] = useAgentFilter();
+  const [agentParam] = useSearchParam("agent");
+  const [, setSource] = useSearchParam("source");
+  const navigate = useNavigate();
+  function chooseSource(next: string | undefined): void {
+    const query = new URLSearchParams({
+      ...(agentParam && { agent: agentParam }),
+      ...(next && next !== "task" && { source: next }),
+    });
+    if (source === "task" || next === "task")
+      navigate(`${next === "task" ? paths.tasks : paths.activity}?${query}`);
+    else setSource(next);
+  }
+  return (
+    <>
+      <FilterSelect
+        label="Agent"
+        allLabel="All agents"
+        options={withCurrentValue(agent, names.map(asOption))}
+        value={agent}
+        onChange={setAgent}
+      />
+      <FilterSelect
+        label="Source"
+        allLabel="All sources"
+        options={TURN_SOURCES.map((each) => [each, SOURCE_STYLES[each].plural])}
+        value={source}
+        onChange={chooseSource}
+      />
+    </>
+  );
+}
 
 /** One option per caller. If several tokens share a label, the agent's name is appended to it. */
 function callerOptions(summaries: AgentTaskCounts[]): Option[] {
@@ -26,11 +68,11 @@ function callerOptions(summaries: AgentTaskCounts[]): Option[] {
   return [...new Map(options)];
 }
 
-/** The task filter, which is kept in the URL, and all its controls except `TaskStateFilter`. */
+/** The task filter, which is kept in the URL, and all its controls except `StateFilter`. */
 export function useTaskFilter(summaries: AgentTaskCounts[]): { filter: TaskListFilter; controls: ReactNode } {
   const { names } = useConsoleApi();
   const [stateParam] = useSearchParam("state");
-  const [agent, setAgent] = useAgentFilter();
+  const [agent] = useAgentFilter();
   const [caller, setCaller] = useSearchParam("caller");
   const [peer, setPeer] = useSearchParam("peer");
   const { box, search } = useUrlSearch();
@@ -40,18 +82,11 @@ export function useTaskFilter(summaries: AgentTaskCounts[]): { filter: TaskListF
   const callers = callerOptions(chosen);
   const selectedCaller = callerOptions(summaries).filter(([id]) => id === caller);
   const peers = [...new Set(chosen.flatMap((summary) => summary.peers.map(({ name }) => name)))];
-  const asOption = (name: string): Option => [name, name];
 
   const controls = (
     <div className="flex flex-wrap gap-2">
       <SearchBox label="Search the tasks" className="sm:w-64" {...box} />
-      <FilterSelect
-        label="Agent"
-        allLabel="All agents"
-        options={withCurrentValue(agent, names.map(asOption))}
-        value={agent}
-        onChange={setAgent}
-      />
+      <AgentAndSourceFilters source="task" />
       {(caller || !peer) && (
         <FilterSelect
           label="Caller"
@@ -81,13 +116,18 @@ export function useTaskFilter(summaries: AgentTaskCounts[]): { filter: TaskListF
 export const sumTaskCounts = (counts: CountsByState): number =>
   Object.values(counts).reduce((sum, count) => sum + count, 0);
 
-type Props = { state: TaskListFilter["state"]; counts: CountsByState | undefined };
+type Props = {
+  states: readonly ActivityState[];
+  state: ActivityState | undefined;
+  /** `null` while they load. Sealed turns have none, because the console cannot count them by state. */
+  counts?: Partial<Record<ActivityState, number>> | null;
+};
 
-export function TaskStateFilter({ state, counts }: Props) {
+export function StateFilter({ states, state, counts }: Props) {
   const [, setState] = useSearchParam("state");
   return (
     <fieldset aria-label="State" className="flex flex-wrap gap-1">
-      {[undefined, ...TASK_STATES].map((each) => (
+      {[undefined, ...states].map((each) => (
         <button
           key={each ?? ""}
           type="button"
@@ -98,10 +138,12 @@ export function TaskStateFilter({ state, counts }: Props) {
             each === state ? "bg-wash font-medium" : "text-muted hover:text-ink",
           )}
         >
-          {each ? TASK_STATE_STYLES[each].label : "All"}{" "}
-          <span className="ml-0.5 font-normal text-muted tabular-nums">
-            {counts ? (each ? (counts[each] ?? 0) : sumTaskCounts(counts)).toLocaleString("en") : "–"}
-          </span>
+          {each ? STATE_STYLES[each].label : "All"}{" "}
+          {counts !== undefined && (
+            <span className="ml-0.5 font-normal text-muted tabular-nums">
+              {counts ? (each ? (counts[each] ?? 0) : sumTaskCounts(counts)).toLocaleString("en") : "–"}
+            </span>
+          )}
         </button>
       ))}
     </fieldset>
