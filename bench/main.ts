@@ -1,4 +1,5 @@
 // `npm run bench [name…]`
+import { benchActivity } from "./activity";
 import { benchGuardAccuracy } from "./corpus";
 import { benchIdleFleet } from "./fleet";
 import { benchGuardScaling } from "./guards";
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   walk: benchHistoryWalk,
   fleet: benchIdleFleet,
   round: benchRound,
+  activity: benchActivity,
   page: benchDashboardSync,
 };
 

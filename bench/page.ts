@@ -1,5 +1,5 @@
 // Times a cold sync in the dashboard: when the newest message appears, and typing latency meanwhile.
-import { chromium } from "@playwright/test";
+import { chromium, type Page } from "@playwright/test";
 import { readRecipientKey } from "@/lib/network/ens/records";
 import { findChromium } from "@/scripts/chromium";
 import { InboxSetup, SENDER_COUNT } from "./inbox-setup";
@@ -39,17 +39,21 @@ const TIMING_SCRIPT = `
     requestAnimationFrame(() => setTimeout(() => marks.keys.push(performance.now() - timeStamp))));
 `;
 
+export async function onboard(page: Page, url: string, name: string): Promise<void> {
+  await page.goto(url);
+  await page.getByRole("button", { name: "Use the built-in wallet" }).click();
+  await page.getByRole("button", { name: "Unlock" }).click();
+  await page.getByRole("textbox", { name: "Name", exact: true }).fill(name);
+  await page.getByRole("button", { name: "Take this name" }).click();
+  await page.getByRole("textbox", { name: "Message" }).waitFor();
+}
+
 export async function benchDashboardSync(sandbox: BenchSandbox): Promise<void> {
   const setup = await InboxSetup.start(sandbox);
   const browser = await chromium.launch({ executablePath: findChromium() });
   try {
     const first = await browser.newPage();
-    await first.goto(setup.connection.url);
-    await first.getByRole("button", { name: "Use the built-in wallet" }).click();
-    await first.getByRole("button", { name: "Unlock" }).click();
-    await first.getByRole("textbox", { name: "Name", exact: true }).fill(NAME);
-    await first.getByRole("button", { name: "Take this name" }).click();
-    await first.getByRole("textbox", { name: "Message" }).waitFor();
+    await onboard(first, setup.connection.url, NAME);
     const wallet = await first.evaluate(() => localStorage.getItem("hermes.built-in-wallet") ?? "");
     await first.close();
     const publicKey = await readRecipientKey(setup.connection.network, NAME);

@@ -1,7 +1,11 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useTaskPollMs } from "@/components/session/events/use-events";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
-import { LIVE_POLL_MS, usePolledPages } from "@/components/session/hooks/use-polled-pages";
+import {
+  BACKGROUND_POLL_MS,
+  LIVE_POLL_MS,
+  usePolledPages,
+} from "@/components/session/hooks/use-polled-pages";
 import { useCurrentUrl } from "@/components/ui/routing/current-url";
 import type { TaskState } from "@/lib/a2a/task/events";
 import type { RouteInput } from "@/lib/api/client";
@@ -19,21 +23,9 @@ import { type FeedFilter, readFeedPage, toTaskRows } from "@/lib/client/activity
 import { isRetryable } from "@/lib/network/errors";
 import { useActivityClient } from "./use-turns";
 
-const BACKGROUND_POLL_MS = 3000;
 const MAX_POLL_MS = 10_000;
 
 export type TaskListFilter = Omit<TaskFilter, "before"> & { agent: string[] };
-
-/** Polls each agent's endpoint, runner and task counts. Slow unless `live`, as the sidebar always polls. */
-export function useAgentSummaries({ live = false } = {}) {
-  const { names, api } = useConsoleApi();
-  return useQuery({
-    queryKey: ["console", "agent-summaries", names],
-    queryFn: () => api(tasksApi.countsByAgent, { query: { agent: names } }),
-    refetchInterval: useTaskPollMs(live ? LIVE_POLL_MS : BACKGROUND_POLL_MS),
-    placeholderData: keepPreviousData,
-  });
-}
 
 const countInState = (parties: { counts: CountsByState }[], state: TaskState): number =>
   parties.reduce((sum, { counts }) => sum + (counts[state] ?? 0), 0);

@@ -1,8 +1,8 @@
 import { Ellipsis, FileKey, Link2, Plus, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { useAgentSummaries } from "@/components/activity/use-tasks";
 import { useActingAs } from "@/components/session/acting-as";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { findPlacement, useMachines } from "@/components/session/machines/use-machines";
 import { PartialDirectoryNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";

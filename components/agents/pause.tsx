@@ -1,5 +1,5 @@
 import { Pause, Play } from "lucide-react";
-import { useAgentSummaries } from "@/components/activity/use-tasks";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { useRouteMutation } from "@/components/session/hooks/use-console";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";

@@ -55,7 +55,7 @@ export function AttentionRow({ kind, text, action }: AttentionItem) {
     <li>
       <Icon aria-hidden className={`size-7 shrink-0 rounded-lg p-1.5 ${TONE_CLASSES[tone]}`} />
       <span className="wrap-anywhere min-w-0 flex-1 basis-40">{text}</span>
-      {action}
+      {action && <span className="ml-auto flex gap-1">{action}</span>}
     </li>
   );
 }

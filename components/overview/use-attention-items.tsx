@@ -1,5 +1,5 @@
 import { useStore } from "zustand";
-import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/activity/use-tasks";
+import { countPeerQuestions, countUnattendedTasks } from "@/components/activity/use-tasks";
 import { describeRecordsProblem, RepairAgentButton } from "@/components/agents/records-repair";
 import { useAgentStatuses, useAgentsWithoutKeys } from "@/components/agents/use-agent-status";
 import {
@@ -19,6 +19,7 @@ import {
   getWarningsTone,
 } from "@/components/records/warnings";
 import { type BiomeView, useBiomeAudits, useBiomes } from "@/components/session/biomes/use-biomes";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { ReloadMailButton, useMailLoadFailure } from "@/components/session/mail/load-failure";
 import { useMailLoading, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";

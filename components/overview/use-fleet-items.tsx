@@ -1,5 +1,5 @@
-import { useAgentSummaries } from "@/components/activity/use-tasks";
 import { useCurrentActivity } from "@/components/activity/use-turns";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { useAllSettings } from "@/components/session/settings/use-settings";
 import { useSession } from "@/components/session/unlocked-session";
 import { Button, ignoreRepeatClicks } from "@/components/ui/button";

@@ -13,10 +13,11 @@ import {
 } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ComponentProps } from "react";
-import { countPeerQuestions, countUnattendedTasks, useAgentSummaries } from "@/components/activity/use-tasks";
+import { countPeerQuestions, countUnattendedTasks } from "@/components/activity/use-tasks";
 import { useCurrentActivity } from "@/components/activity/use-turns";
 import { useActingAs } from "@/components/session/acting-as";
 import { useJoinedBiomes } from "@/components/session/biomes/use-biomes";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { useMailState } from "@/components/session/mail/mail-context";
 import { useUnread } from "@/components/session/mail/use-unread";
 import { useSession } from "@/components/session/unlocked-session";

@@ -1,4 +1,5 @@
 import { ListChecks } from "lucide-react";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { useSession } from "@/components/session/unlocked-session";
 import { ButtonLink } from "@/components/ui/button";
 import { formatCurlCommand } from "@/components/ui/cli-snippets";
@@ -11,7 +12,6 @@ import { EmptyState } from "@/components/ui/states";
 import { endpointPath } from "@/lib/a2a/endpoint";
 import { TURN_SOURCES } from "@/lib/client/activity/turn";
 import { hostedDemoAgents } from "@/lib/network/config";
-import { useAgentSummaries } from "../use-tasks";
 import { ActivityFeed } from "./activity-feed";
 import { TaskMonitor } from "./task-monitor";
 

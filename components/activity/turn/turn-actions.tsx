@@ -1,4 +1,4 @@
-import { Check, Hand, Play, RotateCw, Square, X } from "lucide-react";
+import { Check, CircleStop, Hand, Play, RotateCw, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useConsoleApi, useConsoleMutation } from "@/components/session/hooks/use-console";
 import { useAgent, useSession } from "@/components/session/unlocked-session";
@@ -54,7 +54,7 @@ export function TurnButton({ turn }: { turn: Turn }) {
 function DecisionButton({ turn, isOpen }: { turn: Turn; isOpen: boolean }) {
   const { as, status, error } = useDecision(turn);
   const [label, icon] = isOpen
-    ? ["Stop", Square]
+    ? ["Stop", CircleStop]
     : turn.state === "skipped"
       ? ["Answer", Play]
       : ["Retry", RotateCw];
@@ -116,7 +116,7 @@ function PendingApproval({
       </pre>
       <ErrorNotice error={error} />
       <div className="flex flex-wrap items-center justify-end gap-2">
-        <span role="status" className="min-w-0 flex-1 basis-40 text-muted text-xs">
+        <span role="status" className="min-w-0 flex-1 basis-40 text-muted text-xs max-sm:basis-full">
           {status || `Refused in ${formatDuration(60_000 * minutesLeft)}, unless you approve it.`}
         </span>
         <ActionButton size="small" icon={X} action={as("deny")}>

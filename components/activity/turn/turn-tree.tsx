@@ -141,7 +141,7 @@ function TreeRow({ node, start, end, now, isSelected, onSelect }: RowProps) {
             </>
           )}
         </span>
-        <span className="text-right @max-2xl:empty:hidden">
+        <span className="whitespace-nowrap text-right @max-2xl:empty:hidden">
           {turn?.tokens && (
             <>
               {formatTokens(turn.tokens)}
@@ -150,7 +150,7 @@ function TreeRow({ node, start, end, now, isSelected, onSelect }: RowProps) {
           )}
         </span>
         <span className="whitespace-nowrap text-right">{formatDuration(endedAt - startedAt)}</span>
-        <span aria-hidden className="relative h-2 @max-2xl:ml-auto @max-2xl:w-1/2">
+        <span aria-hidden className="relative h-2 @max-2xl:ml-auto @max-2xl:w-2/5 shrink-0">
           {beganAt > startedAt && (
             <span className="absolute top-0.75 h-0.5 bg-line-strong" style={place(startedAt, beganAt)} />
           )}

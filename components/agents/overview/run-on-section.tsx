@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { useAgentSummaries } from "@/components/activity/use-tasks";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import {
   type AgentPlacement,
   findPlacement,

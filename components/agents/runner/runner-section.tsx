@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDashed, CirclePause } from "lucide-react";
 import { useState } from "react";
-import { useAgentSummaries } from "@/components/activity/use-tasks";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { Badge } from "@/components/ui/badge";
 import { formatRunCommand } from "@/components/ui/cli-snippets";
 import { CopyableSnippet } from "@/components/ui/copy";

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "react";
-import { useAgentSummaries } from "@/components/activity/use-tasks";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import type { BiomeHistory } from "@/lib/client/biomes/history";
 import { getRoundStatus, type RoundStatus } from "@/lib/client/requests/round-status";
 import { type RequestIndex, type TrackedRequest, trackRequests } from "@/lib/client/requests/track-requests";

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleDashed, CircleSlash, Hand, SkipForward } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApprovalCard, TurnButton } from "@/components/activity/turn/turn-actions";
-import { useAgentSummaries } from "@/components/activity/use-tasks";
+import { useAgentSummaries } from "@/components/session/hooks/use-agent-summaries";
 import { useSession } from "@/components/session/unlocked-session";
 import { ButtonLink } from "@/components/ui/button";
 import { paths } from "@/components/ui/routing/paths";
@@ -27,17 +27,17 @@ const LINE_CLASS = `flex flex-wrap items-center gap-x-2 gap-y-1 text-[13px] text
 
 /** What the user's own agents are doing about a message. */
 export function TurnStatus({ message }: { message: InboxMessage }) {
-  const { of, hasReply, last } = useConversationTurns();
-  const turns = of(message);
-  const shown = turns?.filter(
-    ({ state, agent }) => state !== "completed" && !(state === "skipped" && hasReply(message, agent)),
-  );
+  const { of, below, last } = useConversationTurns();
+  const isReplyOf = ({ agent }: Turn) => message.envelope.from === agent;
+  const shown = below(message).filter((turn) => !(turn.state === "skipped" && isReplyOf(turn)));
   return (
     <div className="mx-auto max-w-3xl space-y-2 px-4 py-1 empty:hidden">
-      {shown?.map((turn) => (
-        <TurnLine key={turn.id} turn={turn} hasReply={hasReply(message, turn.agent)} />
+      {shown.map((turn) => (
+        <TurnLine key={turn.id} turn={turn} hasReply={isReplyOf(turn)} />
       ))}
-      {message === last && turns?.length === 0 && !message.biome && <NoRunnerLine message={message} />}
+      {message === last && of(message)?.length === 0 && !message.biome && !message.envelope.replyTo && (
+        <NoRunnerLine message={message} />
+      )}
     </div>
   );
 }

@@ -9,13 +9,14 @@ const MAX_MESSAGES = 100;
 export type ConversationTurns = {
   /** Each own agent's latest turn for a message. It is `undefined` until that has loaded. */
   of(message: InboxMessage): Turn[] | undefined;
-  hasReply(message: InboxMessage, from: string): boolean;
+  /** The turns whose state shows below a message: their agent's last reply, or else the question. */
+  below(message: InboxMessage): Turn[];
   last?: InboxMessage;
 };
 
 export const ConversationTurnsContext = createContext<ConversationTurns>({
   of: () => undefined,
-  hasReply: () => false,
+  below: () => [],
 });
 
 export const useConversationTurns = (): ConversationTurns => use(ConversationTurnsContext);
@@ -26,10 +27,16 @@ export function useLoadConversationTurns(messages: InboxMessage[]): Conversation
   return useMemo(() => {
     const inOrder = data?.toSorted((a, b) => splitTurnId(a.id).number - splitTurnId(b.id).number);
     const latest = [...new Map(inOrder?.map((turn) => [splitTurnId(turn.id).firstId, turn])).values()];
+    const anchors = latest.map(({ id, agent }) =>
+      recent.findLast(({ pointer, envelope }) =>
+        [pointer.root, envelope.from === agent && envelope.replyTo].some(
+          (root) => root && subjectOf(root) === subjectOf(id),
+        ),
+      ),
+    );
     return {
       of: ({ pointer }) => data && latest.filter(({ id }) => subjectOf(id) === subjectOf(pointer.root)),
-      hasReply: ({ pointer }, from) =>
-        recent.some(({ envelope }) => envelope.replyTo === pointer.root && envelope.from === from),
+      below: (message) => latest.filter((_, index) => anchors[index] === message),
       last: recent.at(-1),
     };
   }, [data, recent]);

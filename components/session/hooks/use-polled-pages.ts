@@ -8,6 +8,7 @@ import {
 import type { ResultPage } from "@/lib/api/monitor";
 
 export const LIVE_POLL_MS = 1000;
+export const BACKGROUND_POLL_MS = 3000;
 
 const rowsOf = <T>({ pages }: { pages: ResultPage<T>[] }): T[] => pages.flatMap(({ rows }) => rows);
 

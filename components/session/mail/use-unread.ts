@@ -7,6 +7,7 @@ import type { Settings } from "@/lib/client/settings/settings";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { ChainPosition } from "@/lib/network/rpc/logs";
+import { useAgentSummaries } from "../hooks/use-agent-summaries";
 import { useAllSettings, useChangeSettings } from "../settings/use-settings";
 import { useDirectConversations, useMailStore, useReadableConversations } from "./mail-context";
 
@@ -27,7 +28,18 @@ function getCachedUnread(conversation: Conversation, settings: Settings | undefi
 export function useUnread() {
   const settings = useAllSettings();
   const [readable, direct] = [useReadableConversations(), useDirectConversations()];
+  const served =
+    useAgentSummaries()
+      .data?.flatMap(({ agent, runnerOnline }) => (runnerOnline ? agent : []))
+      .join(" ") ?? "";
   return useMemo(() => {
+    const hasRunner = new Set(served.split(" "));
+    function unreadInDirect(conversation: Conversation): InboxMessage[] {
+      const unread = getCachedUnread(conversation, settings[conversation.agent]);
+      // What the user asks one of their own agents is for its runner.
+      const isToRunner = hasRunner.has(conversation.agent) && Object.hasOwn(settings, conversation.peer);
+      return isToRunner && unread.length > 0 ? unread.filter(({ envelope }) => envelope.replyTo) : unread;
+    }
     const readPosts = new Set<string>();
     const feeds = readable.filter(({ biome }) => biome);
     for (const feed of feeds) {
@@ -38,9 +50,7 @@ export function useUnread() {
       feeds.map((feed) => [feed, feed.messages.filter(({ pointer }) => !readPosts.has(pointer.root))]),
     );
     const unreadOf = (conversation: Conversation | undefined) =>
-      conversation
-        ? (inFeed.get(conversation) ?? getCachedUnread(conversation, settings[conversation.agent]))
-        : NONE;
+      conversation ? (inFeed.get(conversation) ?? unreadInDirect(conversation)) : NONE;
     return {
       /** A post counts as read once any of the user's agents has read it. */
       inConversation: unreadOf,
@@ -50,7 +60,7 @@ export function useUnread() {
       },
       directCount: direct.reduce((sum, conversation) => sum + unreadOf(conversation).length, 0),
     };
-  }, [settings, readable, direct]);
+  }, [settings, readable, direct, served]);
 }
 
 /** Returns a function that marks some of a conversation's `unread` messages as read. */
