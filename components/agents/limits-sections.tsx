@@ -42,7 +42,7 @@ export function BudgetSection({ agent, settings: { budget = {} } }: Props) {
   return (
     <Section
       title="Daily budget"
-      description="At a limit, new turns wait until midnight UTC or until you raise it. A turn that has begun is finished."
+      description="At a limit, new turns wait until midnight UTC or until you raise it. A turn that has begun is finished. Only models, and programs that report their usage, count tokens."
     >
       <Form
         action={save}

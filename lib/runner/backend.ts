@@ -47,7 +47,7 @@ export type TurnContext = {
   tools?: TurnTools;
   trace: TurnTrace;
   /** Pauses the turn until its owner decides. Anything but the owner's approval resolves to false. */
-  approve(action: ApprovalRequest): Promise<boolean>;
+  approve(action: ApprovalRequest, withdrawn?: AbortSignal): Promise<boolean>;
 };
 
 export type ReportedUsage = Partial<TokenCount> & Pick<TurnSummary, "model" | "isEstimate">;

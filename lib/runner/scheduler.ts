@@ -163,9 +163,9 @@ export class TurnScheduler {
       hooks.send({ type: "progress", text: APPROVAL_NOTE });
       return slot.releaseDuring(wait);
     }
-    const approve = async (action: ApprovalRequest) =>
+    const approve = async (action: ApprovalRequest, withdrawn = signal) =>
       activity?.approvals.request(record, action, {
-        signal: AbortSignal.any([signal, ended.signal]),
+        signal: AbortSignal.any([signal, ended.signal, withdrawn]),
         pause,
       }) ?? false;
     let bytes = 0;

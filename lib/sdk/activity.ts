@@ -1,19 +1,20 @@
 import { MAX_TURNS_PER_PAGE } from "@/lib/api/activity";
 import { sessionClient } from "@/lib/api/console-session";
-import { ActivityClient, sendDecision } from "@/lib/client/activity/activity-client";
+import { ActivityClient, sendDecision, TurnStateError } from "@/lib/client/activity/activity-client";
 import type { Decision } from "@/lib/client/activity/decision";
 import { isOpenState, type Turn } from "@/lib/client/activity/turn";
 import type { NetworkConnection } from "@/lib/client/chain/connection";
 import { ConsoleEvents } from "@/lib/client/events/console-events";
 import { setToolAllowed } from "@/lib/client/settings/allowed-tools";
 import { startPolling } from "@/lib/client/sync/poll";
-import { HermesError, InvalidInputError } from "@/lib/protocol/errors";
+import { InvalidInputError } from "@/lib/protocol/errors";
 import type { AgentClient } from "./agent-client";
 import type { ActivityRecord } from "./types";
 
 /** Writes may commit out of order, so each read of changes goes back this far. */
 const OVERLAP_MS = 5000;
 const POLL_MS = 3000;
+const SHOWN_APPROVALS = "shown approvals";
 
 export function toActivityRecord(turn: Turn): ActivityRecord {
   const { id, agent, source, from, biome, parent, state, startedAt, endedAt, model, tokens, anima, error } =
@@ -50,7 +51,10 @@ export class AgentActivity {
   constructor(readonly client: AgentClient<NetworkConnection>) {
     const { connection, agent } = client;
     if (!connection.session)
-      throw new HermesError("NO_CONSOLE", "Activity is kept by a console, and this client has none.");
+      throw new InvalidInputError(
+        "INVALID_CONFIG",
+        "Activity is kept by a console, and this client has none.",
+      );
     this.#reader = new ActivityClient(sessionClient(connection.session, agent.signer), [agent.identity]);
     this.#openEvents = () => new ConsoleEvents(connection, "viewer");
   }
@@ -66,6 +70,7 @@ export class AgentActivity {
       turns.push(...page.turns);
       next = page.next;
     }
+    await this.#noteShown(turns);
     return { turns: turns.reverse(), now };
   }
 
@@ -111,13 +116,21 @@ export class AgentActivity {
 
   /** With `always`, an approval also allows that tool from now on. Returns the turn as it was decided on. */
   async decide(id: string, action: Decision["action"], { always = false } = {}): Promise<Turn> {
-    const { agent, settings } = this.client;
+    const { agent, settings, store } = this.client;
+    if (always && action !== "approve")
+      throw new InvalidInputError("INVALID_ARGUMENT", '"always" goes only with "approve".');
     await this.#signIn();
     const turn = await this.#reader.find(id.trim().toLowerCase());
     if (!turn)
       throw new InvalidInputError(
         "INVALID_ARGUMENT",
         `${agent.identity.name} has no turn with the id "${id}".`,
+      );
+    const shown = await store.get<string>(SHOWN_APPROVALS, turn.id);
+    await this.#noteShown([turn]);
+    if (action === "approve" && turn.approval && shown && shown !== turn.approval.id)
+      throw new TurnStateError(
+        `The turn now waits for another action, so nothing was approved. To approve this one, ask again. ${turn.approval.title}: ${turn.approval.text}`,
       );
     const tool = always ? turn.approval?.tool : undefined;
     if (always && turn.approval && !tool)
@@ -128,6 +141,12 @@ export class AgentActivity {
     if (tool) await settings?.change(setToolAllowed(tool, true)).then(() => settings.save());
     await sendDecision(this.#reader.api, agent, turn, action);
     return turn;
+  }
+
+  /** A turn's id does not say which of its actions is meant, so this device remembers the one that it last showed. */
+  async #noteShown(turns: Turn[]): Promise<void> {
+    for (const { id, approval } of turns)
+      if (approval) await this.client.store.put(SHOWN_APPROVALS, id, approval.id);
   }
 
   /** The list leaves out agents that the session does not manage, so a stale key must be refused here. */

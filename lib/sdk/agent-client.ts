@@ -77,7 +77,7 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
     readonly agent: Agent & { records: RecordQueue },
     readonly connection: C,
     keystore: Keystore,
-    store: SealedStore,
+    readonly store: SealedStore,
   ) {
     const { session } = connection;
     this.#keystore = keystore;

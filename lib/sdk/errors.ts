@@ -1,6 +1,7 @@
 // Every error class that the SDK can throw. docs/errors.md lists their codes.
 
 export { ConsoleError } from "@/lib/api/console-request";
+export { TurnStateError } from "@/lib/client/activity/activity-client";
 export { ConflictError } from "@/lib/client/chain/record-versions";
 export { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
 export { JobDiscardedError } from "@/lib/client/record-queue/job-store";

@@ -28,7 +28,7 @@ export function openUserStore(networkId: string, identity: Identity): SqliteStor
     const connection = getOrCreate(connections, file, () => openSharedFile(file));
     return new SqliteStore(connection, identity, {
       shared: true,
-      limits: SENDER_LIMITS,
+      limits: { ...SENDER_LIMITS, "shown approvals": { rows: 1000, bytes: 2 ** 20 } },
       onWritable: (error) => error && warn(`cannot be written (${error.message}). Make room on its disk.`),
     });
   } catch (error) {

@@ -21,7 +21,6 @@ export async function activityCommand(
   options: ActivityOptions,
 ): Promise<void> {
   if (action && !id) throw new Error(`Name the turn, as in: activity ${action} ID --key FILE.`);
-  if (options.always && action !== "approve") throw new Error('--always goes with "activity approve".');
   const activity = new AgentActivity(await openAgentClient(options));
   if (action && id) {
     const turn = await activity.decide(id, action, options);

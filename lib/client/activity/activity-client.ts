@@ -10,6 +10,7 @@ import {
   isOpenState,
   markInterrupted,
   mayRunAgain,
+  splitTurnId,
   subjectOf,
   type Turn,
   type TurnDetail,
@@ -73,7 +74,10 @@ export class ActivityClient {
     if (!identity || summary?.id !== stored.id || summary.agent !== stored.agent) return [];
     const detail = stored.detail && unsealValue<TurnDetail & { id: string }>(identity, stored.detail);
     const turn = { ...summary, detail: detail?.id === stored.id ? detail : undefined };
-    return [stored.silentSince && turn.state !== "queued" ? markInterrupted(turn, stored.silentSince) : turn];
+    const { silentSince } = stored;
+    // A queued message is taken up by the next runner, but a queued retry is lost with its own.
+    const isStillDue = turn.state === "queued" && splitTurnId(turn.id).number === 1;
+    return [silentSince && !isStillDue ? markInterrupted(turn, silentSince) : turn];
   };
 }
 

@@ -156,6 +156,38 @@ test("Stop tells the asker of a running turn and of a queued one, and Retry runs
   expect(runner.texts()).toEqual(["One", "Two"]);
 });
 
+test("decisions that wait for a runner neither repeat a turn nor let a stopped one begin", async () => {
+  const { bot, friend, hermes, runner, start, states } = await setUp({
+    runTurn: (text) => (text === "Slow" ? new Promise(() => {}) : undefined),
+  });
+  for (const text of ["Slow", "Stopped", "Wanted"]) await send(friend, bot, text);
+  const [, stopped] = await states("working", "queued", "queued");
+  await runner.stop();
+  await hermes.decide(bot, stopped, "stop");
+  await hermes.decide(bot, (await states("failed", "skipped", "skipped"))[2], "retry");
+  const next = await start({ folder: runner.folder });
+  await eventually(async () =>
+    expect(await hermes.db().selectFrom("turn_decisions").selectAll().execute()).toEqual([]),
+  );
+  await send(friend, bot, "Last");
+  await eventually(() => expect(next.texts()).toEqual(["Wanted", "Last"]));
+});
+
+test("a huge record is cut to fit one request", async () => {
+  function runTurn(_, { trace }) {
+    for (let call = 0; call < 200; call++)
+      trace
+        .startSpan({ kind: "tool", name: "t", input: "界".repeat(3000) })
+        .end("completed", "界".repeat(3000));
+  }
+  const { bot, friend, runner, states } = await setUp({ runTurn });
+  await send(friend, bot, "Go");
+  expect((await states("completed"))[0].detail.spans).toHaveLength(200);
+  expect(
+    Math.max(...runner.session.requests.map(({ json }) => JSON.stringify(json ?? "").length)),
+  ).toBeLessThan(2 ** 20);
+});
+
 test("Answer runs a stranger's skipped message, and does not accept the stranger", async () => {
   const { bot, friend, hermes, runner, states } = await setUp({ allow: [] });
   await send(friend, bot, "One");

@@ -121,6 +121,7 @@ export class ActivityLog {
     const record = new TurnRecord(turn, this.#onChange);
     this.#open.set(turn.id, record);
     this.#onChange(record, "state");
+    if (this.#stopsFor(turn.id).length > 0) this.#stop(record);
     return record;
   }
 
@@ -137,6 +138,9 @@ export class ActivityLog {
     this.#changed.add(record);
     if (change === "state") {
       if (!record.isOpen) this.#open.delete(summary.id);
+      // A Stop stays at the console until it has had its effect, so a restart cannot lose it.
+      if (!record.isOpen && summary.state !== "skipped")
+        for (const id of this.#stopsFor(summary.id)) this.#handled.add(id);
       if (summary.state === "failed") this.#countFailure(summary);
       if (summary.state === "needs-approval") this.#alert({ kind: "approval", turn: summary.id });
       // A task has its own durable record, so the many quick ones are saved together.
@@ -228,9 +232,19 @@ export class ActivityLog {
     if (decision.action === "retry") return this.onRetry(decision.turn);
     if (decision.action !== "stop") return this.approvals.decide(decision);
     const record = this.#open.get(decision.turn);
-    record?.stop();
-    if (record) this.#notify();
-    return record !== undefined;
+    if (record && !record.isStopped) this.#stop(record);
+    return false;
+  }
+
+  #stop(record: TurnRecord): void {
+    record.stop();
+    this.#notify();
+  }
+
+  #stopsFor(turnId: string): string[] {
+    return [...this.#decisions].flatMap(([id, each]) =>
+      each?.action === "stop" && each.turn === turnId ? id : [],
+    );
   }
 
   #checkBudget(): void {

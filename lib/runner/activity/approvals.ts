@@ -9,11 +9,11 @@ import type { TurnRecord } from "./turn-record";
 
 const APPROVAL_TIMEOUT_MS = 3_600_000;
 /** An action is shown whole or refused, because the owner must see exactly what would run. */
-const MAX_ACTION_LENGTH = 100_000;
+const MAX_ACTION_BYTES = 200_000;
 
 const EXPIRED = "Nobody answered within an hour, so it was refused.";
 
-type Verdict = "Approved." | "Denied." | "The turn ended first." | typeof EXPIRED;
+type Verdict = "Approved." | "Denied." | "It was withdrawn." | typeof EXPIRED;
 
 type Waiting = { approval: Approval; resolve(verdict: Verdict): void };
 
@@ -37,7 +37,7 @@ export class Approvals {
     return this.#queue.run(record.summary.id, async () => {
       if (await this.#isAllowed(action)) return !signal.aborted;
       const span = record.startSpan({ kind: "approval", name: action.title, input: action.text });
-      if (action.title.length + action.text.length > MAX_ACTION_LENGTH) {
+      if (Buffer.byteLength(JSON.stringify(action)) > MAX_ACTION_BYTES) {
         span.end("failed", "The action is too long to show in full, so it was refused.");
         return false;
       }
@@ -67,7 +67,7 @@ export class Approvals {
   }
 
   async #wait(record: TurnRecord, action: ApprovalRequest, signal: AbortSignal): Promise<Verdict> {
-    if (signal.aborted) return "The turn ended first.";
+    if (signal.aborted) return "It was withdrawn.";
     const { id } = record.summary;
     const approval = { ...action, id: randomUUID(), expiresAt: Date.now() + this.timeoutMs };
     const done = new AbortController();
@@ -75,7 +75,7 @@ export class Approvals {
     const verdict = await new Promise<Verdict>((resolve) => {
       this.#waiting.set(id, { approval, resolve });
       timer = setTimeout(resolve, this.timeoutMs, EXPIRED);
-      signal.addEventListener("abort", () => resolve("The turn ended first."), { signal: done.signal });
+      signal.addEventListener("abort", () => resolve("It was withdrawn."), { signal: done.signal });
       record.update({ state: "needs-approval", approval });
     });
     clearTimeout(timer);

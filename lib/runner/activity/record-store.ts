@@ -11,11 +11,26 @@ import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { TURN_RECORDS } from "../state/collections";
 import type { TurnRecord } from "./turn-record";
 
-const MAX_BATCH_LENGTH = 1_000_000;
+/** A request stays under 1 MiB, which is the default limit of nginx. */
+const MAX_BATCH_LENGTH = 900_000;
+const MAX_DETAIL_BYTES = 350_000;
 /** Added to the version of a turn that began, so that another runner's note that it was skipped cannot replace it. */
 const BEGUN_RANK = 2 ** 44;
 
 type SavedRecord = { summary: TurnSummary; detail: TurnDetail; savedAt: number };
+
+function shrinkToFit(detail: TurnDetail): TurnDetail {
+  if (Buffer.byteLength(JSON.stringify(detail)) <= MAX_DETAIL_BYTES) return detail;
+  const halve = (text: string) => (text.length > 20 ? `${text.slice(0, text.length / 2)}…` : text);
+  const { prompt, text, log } = detail;
+  const spans = detail.spans.map(({ name, input, output, ...span }) => ({
+    ...span,
+    name: halve(name),
+    input: input && halve(input),
+    output: output && halve(output),
+  }));
+  return shrinkToFit({ prompt: halve(prompt), text: halve(text), log: halve(log), spans });
+}
 
 /** Keeps each record in the journal until it has ended and the console has it. */
 export class RecordStore {
@@ -70,13 +85,14 @@ export class RecordStore {
     const [turns, times]: [TurnWrite[], number[]] = [[], []];
     let length = 0;
     for (const [id, time] of this.#unsent) {
-      if (turns.length === MAX_TURNS_PER_SYNC || length > MAX_BATCH_LENGTH) break;
+      if (turns.length === MAX_TURNS_PER_SYNC) break;
       const saved = this.journal.get<SavedRecord>(TURN_RECORDS, id);
       // In a long outage, the journal's limit evicts the oldest records.
       if (!saved) this.#unsent.delete(id);
       else {
         const turn = this.#seal(saved);
         length += turn.summary.ciphertext.length + turn.detail.ciphertext.length;
+        if (length > MAX_BATCH_LENGTH && turns.length > 0) break;
         turns.push(turn);
         times.push(time);
       }
@@ -108,7 +124,7 @@ export class RecordStore {
       subject: subjectOf(id),
       version: savedAt + (beganAt === undefined ? 0 : BEGUN_RANK),
       summary: sealValue(identity, summary),
-      detail: sealValue(identity, { ...detail, id }),
+      detail: sealValue(identity, { ...shrinkToFit(detail), id }),
     };
   }
 }

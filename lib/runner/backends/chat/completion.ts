@@ -14,10 +14,10 @@ import {
 } from "../../backend";
 import { normalizeChunks } from "./chunks";
 import {
-  answerApprovalRequest,
   fetchRunOutcome,
   HERMES_SESSION_HEADER,
   identifyConversation,
+  RunApprovals,
   toProgressNote,
 } from "./hermes-agent";
 import { extractErrorMessage, type ModelServer, ModelServerError, requestModel } from "./http";
@@ -71,7 +71,11 @@ type Completion = {
 
 type Step = { loop: ToolLoop; tools: ToolSet | undefined; withSystemRole: boolean; withUsage: boolean };
 
-type ModelHooks = { onRequest(body: string): void; onHermesAgent(): void; onFailure(error: unknown): void };
+type ModelHooks = {
+  onRequest(body: string): void;
+  onHermesAgent(): void;
+  onApprovalRequest(data: unknown): void;
+};
 
 /** Runs turns through the AI SDK, and remembers which features the server and the model have. */
 export class ChatBackend implements Backend {
@@ -152,6 +156,7 @@ export class ChatBackend implements Backend {
     const release = () => this.#omitsOpeningTag || filter.stopHolding();
     const done = new AbortController();
     const signal = AbortSignal.any([turnContext.signal, done.signal]);
+    const approvals = new RunApprovals(this.options, { ...turnContext, signal });
     const model = this.#model(
       headers,
       { ...turnContext, signal },
@@ -164,10 +169,11 @@ export class ChatBackend implements Backend {
           // A Hermes Agent strips its model's reasoning itself, so there is no need to hold text back.
           filter.stopHolding();
         },
-        onFailure(error) {
-          completion.error ??= formatError(error);
-          done.abort();
-        },
+        onApprovalRequest: (data) =>
+          void approvals.answer(data).catch((error: unknown) => {
+            completion.error ??= formatError(error);
+            done.abort();
+          }),
       },
     );
     const preamble = withSystemRole ? label : `${instructions}\n\n${label}`.trimStart();
@@ -182,13 +188,16 @@ export class ChatBackend implements Backend {
       // Errors are read from the stream. By default the SDK prints them too, with the whole prompt.
       onError() {},
     });
+    // The scheduler's output limit never sees reasoning or held text, so count them here.
+    let [length, calledTools, isCounted] = [0, false, false];
+    // A budget must hold for a server that counts nothing, and for a step that is stopped, so those are estimated.
+    const estimate = () => ({ input: completion.tokens, output: Math.ceil(length / 4), isEstimate: true });
     try {
-      // The scheduler's output limit never sees reasoning or held text, so count them here.
-      let [length, calledTools] = [0, false];
       for await (const part of result.fullStream) {
         if ("text" in part) length += part.text.length;
         if (part.type === "text-delta") {
           filter.write(part.text);
+          approvals.withdraw();
           const plain = this.#omitsOpeningTag === false;
           if (!plain) pause?.refresh();
           pause ??= setTimeout(release, plain ? HOLD_MS : PAUSE_MS);
@@ -204,10 +213,8 @@ export class ChatBackend implements Backend {
           completion.id = part.response.id;
           completion.finishReason ??= part.rawFinishReason;
           const { inputTokens, outputTokens, totalTokens } = part.usage;
-          // A budget must hold for a server that counts nothing too, so its tokens are estimated.
-          const used = totalTokens
-            ? { input: inputTokens, output: outputTokens }
-            : { input: completion.tokens, output: Math.ceil(length / 4), isEstimate: true };
+          isCounted = true;
+          const used = totalTokens ? { input: inputTokens, output: outputTokens } : estimate();
           turnContext.trace.addUsage({ ...used, model: part.response.modelId });
           completion.tokens = (used.input ?? 0) + (used.output ?? 0);
         }
@@ -216,6 +223,7 @@ export class ChatBackend implements Backend {
       if (calledTools && completion.error === undefined && completion.finishReason !== "length")
         completion.toolMessages = (await result.response).messages;
     } finally {
+      if (!isCounted && (length > 0 || calledTools)) turnContext.trace.addUsage(estimate());
       done.abort();
       clearTimeout(pause);
       // Truncated reasoning has no closing tag to identify it, so held text may have to be dropped.
@@ -235,10 +243,9 @@ export class ChatBackend implements Backend {
   /** Builds a model object for one turn. Given only a name, the AI SDK would call a hosted gateway. */
   #model(
     headers: Record<string, string>,
-    turnContext: TurnContext,
-    { onRequest, onHermesAgent, onFailure }: ModelHooks,
+    { signal, send }: TurnContext,
+    { onRequest, onHermesAgent, onApprovalRequest }: ModelHooks,
   ): LanguageModel {
-    const { signal, send } = turnContext;
     const provider = createOpenAICompatible({
       name: "server",
       baseURL: this.options.url,
@@ -249,8 +256,7 @@ export class ChatBackend implements Backend {
         const response = await requestModel(this.options, "chat/completions", { headers, body, signal });
         if (response.headers[HERMES_SESSION_HEADER]) onHermesAgent();
         const chunks = normalizeChunks(response, (event, data) => {
-          if (event === "approval.request")
-            answerApprovalRequest(this.options, data, turnContext).catch(onFailure);
+          if (event === "approval.request") onApprovalRequest(data);
           const text = toProgressNote(event, data);
           if (text) send({ type: "progress", text });
         });

@@ -44,29 +44,38 @@ const approvalSchema = z.object({
   pattern_key: z.string().nullish(),
 });
 
-/** Asks the owner about an `approval.request`, and gives the agent the answer for that one request. */
-export async function answerApprovalRequest(
-  server: ModelServer,
-  data: unknown,
-  { approve, signal }: TurnContext,
-): Promise<void> {
-  const request = approvalSchema.safeParse(data).data;
-  if (!request) throw new TurnError("The Hermes Agent asked for an approval without saying for what.");
-  const { run_id, request_id, command, description, pattern_key } = request;
-  const approved = await approve({
-    title: description || "A command",
-    text: command,
-    tool: pattern_key || undefined,
-  });
-  const body = JSON.stringify({ choice: approved ? "once" : "deny", request_id: request_id ?? undefined });
-  const response = await requestModel(server, `runs/${encodeURIComponent(run_id)}/approval`, {
-    body,
-    signal,
-  }).catch((error: unknown) => {
-    // The agent has a time limit of its own, after which it has refused the command and gone on.
-    if (!(error instanceof ModelServerError && error.status === 409)) throw error;
-  });
-  response?.resume();
+/** Passes one stream's approval requests to the owner, and each answer back for that one request. */
+export class RunApprovals {
+  #open = new AbortController();
+
+  constructor(
+    readonly server: ModelServer,
+    readonly context: TurnContext,
+  ) {}
+
+  /** The agent has a time limit of its own. Once it goes on, a late answer could apply to its next command. */
+  withdraw(): void {
+    this.#open.abort();
+    this.#open = new AbortController();
+  }
+
+  async answer(data: unknown): Promise<void> {
+    const request = approvalSchema.safeParse(data).data;
+    if (!request) throw new TurnError("The Hermes Agent asked for an approval without saying for what.");
+    const { run_id, request_id, command, description, pattern_key } = request;
+    if (!request_id) this.withdraw();
+    const { signal: withdrawn } = this.#open;
+    const action = { title: description || "A command", text: command, tool: pattern_key || undefined };
+    const approved = await this.context.approve(action, withdrawn);
+    if (withdrawn.aborted && !request_id) return;
+    const body = JSON.stringify({ choice: approved ? "once" : "deny", request_id: request_id ?? undefined });
+    try {
+      const path = `runs/${encodeURIComponent(run_id)}/approval`;
+      (await requestModel(this.server, path, { body, signal: this.context.signal })).resume();
+    } catch (error) {
+      if (!(error instanceof ModelServerError && error.status === 409)) throw error;
+    }
+  }
 }
 
 const runSchema = z.object({ status: z.string(), error: z.unknown().optional() });

@@ -29,7 +29,7 @@ const mcpServerSchema = z
     headers: textMap("HTTP headers for that server."),
     approve: oneOf(
       ["writes", "always", "never"],
-      "Which tools need the owner's approval, and so are refused. The default, writes, is those not marked read-only.",
+      "Which tools need the owner's approval. The default, writes, is those not marked read-only.",
     ),
   })
   .partial();

@@ -1,8 +1,13 @@
 import { splitTurnId } from "@/lib/client/activity/turn";
 import type { Agent } from "@/lib/client/agent";
+import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import { markdownOf } from "@/lib/client/requests/body";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import { formatError, isRetryable } from "@/lib/network/errors";
+import { fixedDelay, withRetry } from "@/lib/network/retry";
+import { parseTurnResult } from "@/lib/protocol/reply-status";
 import { turnIdOf } from "@/lib/protocol/request";
 import type { TurnRecord } from "../../activity/turn-record";
 import {
@@ -107,25 +112,29 @@ export class MessageDispatcher {
       ({ reader, pointer }) =>
         pointer.root.includes(firstId.slice(0, 8)) && turnIdOf(reader, pointer.root) === firstId,
     );
-    if (!message || scheduler.isOverBudget || inFlight.has(attemptIdOf(message, number))) return false;
+    if (!message || scheduler.isOverBudget || inFlight.has(messageIdOf(message))) return false;
     const id = attemptIdOf(message, number + 1);
     const request = conversations()(message).requests.get(message.pointer.root);
     if (request?.round || progress.hasBegun(id)) return true;
-    inFlight.start(id, async () => {
-      const record = this.records.create({ message, request }, number + 1);
-      try {
-        const scope = (await this.#readScopes([message]))(message);
-        progress.settle(message);
-        if (scope)
-          await scheduler.runInOrder(contextIdOf(message, scope, request), () =>
-            this.#answer(message, record, "run"),
-          );
-      } finally {
-        record.end(
-          record.isStopped ? "canceled" : "skipped",
-          "It did not begin. The agent's policy, its budget or a block may forbid it.",
+    const record = this.records.create({ message, request }, number + 1);
+    const run = async () => {
+      const scope = (await this.#readScopes([message]))(message);
+      if (scope)
+        await scheduler.runInOrder(contextIdOf(message, scope, request), () =>
+          this.#answer(message, record, "run"),
         );
-      }
+    };
+    // It runs under the message's own id, so that no other attempt can start meanwhile.
+    inFlight.start(messageIdOf(message), async () => {
+      const shouldRetry = (error: unknown) =>
+        isRetryable(error) && record.isOpen && !record.isStopped && !this.isStopped;
+      await withRetry(run, { backoff: fixedDelay(1000), retryCount: 60, shouldRetry }).catch(
+        (error: unknown) => record.end("skipped", formatError(error)),
+      );
+      record.end(
+        record.isStopped ? "canceled" : "skipped",
+        "It did not begin. The agent's policy, its budget or a block may forbid it.",
+      );
     });
     return true;
   }
@@ -192,6 +201,8 @@ export class MessageDispatcher {
     const conversation = conversations()(message);
     const duty = chooseDuty(message, conversation, now, override);
     if (!duty || !record.isOpen || (record.isStopped && override !== "stop")) return;
+    if (override === "run" && hasCompletedReply(message, conversation))
+      return record.end("skipped", "It has been answered since.");
     if (duty.type === "lead") record.setMembers(toMemberSpans(duty.request, duty.status));
     const plan = await planTurn(message, duty, {
       ...{ conversation, loopLimits, override },
@@ -236,6 +247,14 @@ function chooseDuty(
   if (duty.type === "wait") return override ? { ...duty, type: "lead" } : undefined;
   return duty.type === "none" || duty.type === "skip" ? undefined : duty;
 }
+
+const hasCompletedReply = ({ pointer }: InboxMessage, { messages }: ConversationState): boolean =>
+  messages.some(
+    (each) =>
+      isOwnMessage(each) &&
+      each.envelope.replyTo === pointer.root &&
+      parseTurnResult(markdownOf(each)).state === "completed",
+  );
 
 /** The owner has asked for one message to be answered, which accepts its sender for that turn. A block still holds. */
 const acceptingOnce = (rules: AdmissionRules, { peer }: InboxMessage): AdmissionRules => ({

@@ -134,7 +134,8 @@ export class MessageTurn {
     const { progress, replies, waitsFor } = this.deps;
     const { outcome = "standby", reply, begunBy } = this.#claim ?? {};
     if (outcome === "standby" || (begunBy && waitsFor(begunBy))) return;
-    if (outcome === "taken" || this.#isRetry) return progress.settle(this.message);
+    if (this.#isRetry) return;
+    if (outcome === "taken") return progress.settle(this.message);
     this.#begin();
     if (reply) this.subject.record.end("skipped", "Another runner has answered it.");
     if (!reply) return this.#end(outcome === "granted" ? MAY_HAVE_RUN : TAKEN_OVER);
@@ -176,6 +177,7 @@ export class MessageTurn {
   /** Returns false if the journal could not be written. */
   #begin(): boolean {
     this.#draft("");
+    if (this.#isRetry) this.deps.progress.settle(this.message);
     return this.deps.progress.begin(this.#id);
   }
 
