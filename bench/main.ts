@@ -1,6 +1,8 @@
 // `npm run bench [name…]`
+
 import { benchActivity } from "./activity";
 import { benchGuardAccuracy } from "./corpus";
+import { benchFiles } from "./files";
 import { benchIdleFleet } from "./fleet";
 import { benchGuardScaling } from "./guards";
 import { benchHistoryWalk, benchInboxGrowth, benchSync } from "./inbox";
@@ -23,6 +25,7 @@ const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   fleet: benchIdleFleet,
   round: benchRound,
   activity: benchActivity,
+  files: benchFiles,
   page: benchDashboardSync,
 };
 

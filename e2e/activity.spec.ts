@@ -86,6 +86,7 @@ test("a member's tool call is approved from Overview, and the tree shows the who
 
   async function checkTree(viewer) {
     await viewer.goTo("Activity");
+    await viewer.page.getByLabel("Source").selectOption("Posts");
     const rows = viewer.page.getByRole("list", { name: "Activity" }).getByRole("listitem");
     await expect(rows).toHaveCount(3);
     if (viewer === user) await checkScreenOnAllDisplays(user, "activity");

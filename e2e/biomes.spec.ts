@@ -42,7 +42,7 @@ test("an owner runs a biome, and swaps one member for two with one Apply", async
 
   wallet.prompts = [];
   await owner.createAgents("Scout, writer\ncritic");
-  await expect(owner.page.getByRole("row", { name: /\.boss\.eth In order 10 ETH/ })).toHaveCount(3);
+  await expect(owner.page.getByRole("row", { name: /\.boss\.eth .*In order 10 ETH/ })).toHaveCount(3);
   await owner.createBiome("lab", { own: agents });
   expect(wallet.prompts).toEqual(["batch", "batch"]);
   await owner.findCandidate("guest.eth");

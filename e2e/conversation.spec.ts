@@ -167,7 +167,7 @@ test("a contact's Markdown and JSON are shown safely, and its HTML as text", asy
   await expect(markdown.getByRole("link")).toHaveText(["Image: cat"]);
   await expect(markdown.locator("img")).toHaveCount(0);
   const json = eve.message("Yes.");
-  await expect(json).toContainText("final-response");
+  await expect(json).toContainText("Answer");
   await json.getByText("data {3}").click();
   await json.getByText("tally {1}").click();
   await expect(json).toContainText("agree: 2");

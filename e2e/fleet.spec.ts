@@ -73,7 +73,13 @@ test("one process runs a model with tools, a coding agent and a script, and foll
   const ask = async (name, text = "Hi") => replyOf(await callerOf(hermes, name).ask(text));
   await Promise.all([1, 2, 3, 4, 5].map(() => callerOf(hermes, "stuck.eth").submit("Hang")));
   expect(await ask("chief.eth")).toContain("It said: 42");
-  expect(await ask("coder.chief.eth", "tool")).toContain("I got reject_once.");
+  const asking = ask("coder.chief.eth", "tool");
+  const activity = (...words) =>
+    workspace.runOk(["activity", ...words, "--key", ".hermes/coder.chief.eth.key.json"]);
+  const findPaused = async () => JSON.parse(await activity("--json")).find(({ approval }) => approval);
+  await expect.poll(findPaused).toBeDefined();
+  await activity("deny", (await findPaused()).id);
+  expect(await asking).toContain("I got reject_once.");
   const [chief, veteran] = await Promise.all([openAgent(workspace, "chief.eth"), Hermes.open(old.key)]);
   await veteran.sendToBiome("crew.chief.eth", "@chief.eth what is the sum?");
   await expect

@@ -75,6 +75,13 @@ test("a user brings a name, sees each cost, and converses through 0G with an age
   publicNetwork.zeroG.faults.hides = false;
   await expect(user.message("And back", "faraway.eth")).toBeVisible({ timeout: 60_000 });
   await checkScreen(user, "public-conversation");
+  await user.upload("Attach files", { name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("Via 0G") });
+  await expect(page.getByText(/^Storing 22 bytes in 2 uploads costs .* 0G.* quota are left/)).toBeVisible();
+  await checkScreen(user, "public-file");
+  await user.sendMessage("A file");
+  await user.button("Preview a.txt").click();
+  await expect(user.dialog).toContainText("Via 0G");
+  await user.button("Close").click();
   await user.message("And back").hover();
   await user.button(/details/i, user.message("And back")).click();
   await expect(page.getByRole("link", { name: /transaction hash in the explorer/ })).toHaveAttribute(

@@ -12,7 +12,7 @@ const NEXT_BUILD_ONLY = /^(cache|dev|build|types|diagnostics|node_modules|trace.
  * The packages that are bundled into the command. They have over a thousand modules between them, and loading
  * those one by one took most of a short command's time. The SDK bundles none, so it shares its user's viem.
  */
-const BUNDLED = /^(viem|zod|kysely|uuid|@noble\/.*|@scure\/.*)$/;
+const BUNDLED = /^(viem|zod|kysely|uuid|hash-wasm|@noble\/.*|@scure\/.*)$/;
 
 async function buildDashboard() {
   await runOrExit("next", ["build"]);

@@ -1,6 +1,8 @@
 import { useRouter } from "next/navigation";
 import { v4 as uuid } from "uuid";
-import { useRouteMutation } from "@/components/session/hooks/use-console";
+import { AttachmentField } from "@/components/files/attachment-tray";
+import { useAttachments } from "@/components/files/use-attachments";
+import { useConsoleApi, useRouteMutation } from "@/components/session/hooks/use-console";
 import { useDraft } from "@/components/session/hooks/use-draft";
 import { useAgent } from "@/components/session/unlocked-session";
 import { TextArea } from "@/components/ui/field";
@@ -11,6 +13,7 @@ import { Notice } from "@/components/ui/notice";
 import { Link } from "@/components/ui/routing/link";
 import { paths } from "@/components/ui/routing/paths";
 import { type PeerCall, peerCallSchema, peersApi } from "@/lib/api/peers";
+import { toFileParts } from "@/lib/client/files/task-files";
 
 type Props = {
   agent: string;
@@ -29,12 +32,19 @@ export function CallPeerForm({ agent, to, label, query = "" }: Props) {
   const text = draft?.text ?? "";
   const { mutateAsync, data } = useRouteMutation(peersApi.call);
   const router = useRouter();
-  const send = useAction(async () => {
-    const body = { ...to, id: draft?.id, text: text.trimEnd() };
-    const { id, notice } = await mutateAsync({ name: agent, body });
-    setDraft(undefined);
-    if (id !== to.continues && !notice) router.push(paths.task(id) + query);
+  const { api } = useConsoleApi();
+  const attachments = useAttachments(`call ${agent} ${to.continues ?? to.peer}`, () => {
+    if (draft) setDraft({ ...draft, id: uuid() });
   });
+  const send = useAction(() =>
+    attachments.submit("Uploading", async (progress) => {
+      const files = await toFileParts(api, attachments.files, { agent, ...progress });
+      const body = { ...to, id: draft?.id, text: text.trimEnd(), files };
+      const { id, notice } = await mutateAsync({ name: agent, body });
+      setDraft(undefined);
+      if (id !== to.continues && !notice) router.push(paths.task(id) + query);
+    }),
+  );
   const parsed = peerCallSchema.shape.text.safeParse(text);
 
   return (
@@ -50,6 +60,7 @@ export function CallPeerForm({ agent, to, label, query = "" }: Props) {
         onChange={(value) => setDraft(value ? { id: uuid(), text: value } : undefined)}
         onKeyDown={(event) => isSubmitShortcut(event) && parsed.success && send.run()}
       />
+      <AttachmentField attachments={attachments} />
       {data?.notice && (
         <Notice tone="warn">
           It was sent. {data.notice.replace(/^\[|\]$/g, "")}{" "}

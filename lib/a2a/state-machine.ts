@@ -12,6 +12,7 @@ import {
   type TaskEvent,
   type TaskState,
 } from "./task/events";
+import type { Artifact } from "./task/message";
 import type { ReportVerdict, WorkerEvent } from "./task/worker-protocol";
 
 /** An offer lapses if the runner has not started the turn within this time. */
@@ -168,12 +169,14 @@ export class TaskStateMachine {
   }
 
   /** The operator answers a turn that no runner has started. After the deadline, this is a late result. */
-  answer(finish: FinishEvent): boolean {
+  answer(finish: FinishEvent, artifacts: Artifact[] = []): boolean {
     const { record } = this;
     const overdue = record.state === "failed" && record.lease === null && finish.state === "completed";
     if (record.state !== "queued" && !overdue) return false;
     record.lease = createLease("", "");
     this.#start(record.lease, "operator");
+    for (const artifact of artifacts)
+      this.#output(record.lease, HIDES_NONE).attach({ type: "artifact", artifact, last: true });
     this.#finish(record.lease, finish, "operator", HIDES_NONE);
     return true;
   }

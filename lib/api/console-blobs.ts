@@ -4,7 +4,7 @@ import { BlobMissingError } from "@/lib/network/storage/blobs";
 import { bytes32Field } from "@/lib/protocol/fields";
 import type { Root } from "@/lib/protocol/root";
 import { type ApiClient, createApiClient, type SendRequest } from "./client";
-import { requestConsole } from "./console-request";
+import { ConsoleError, requestConsole } from "./console-request";
 import { blobLineSchema, blobsApi, MAX_BATCH_ROOTS } from "./network";
 
 type PendingDownload = { root: Root; resolve(bytes: Uint8Array): void; reject(error: unknown): void };
@@ -31,13 +31,22 @@ export function createConsoleBlobStore(
 
   return {
     upload: async (bytes) => (await api(blobsApi.upload, { query: { as }, bytes })).rootHash,
-    download: (root) =>
-      new Promise((resolve, reject) => {
-        pending.push({ root: bytes32Field.parse(root), resolve, reject });
-        if (pending.length === MAX_BATCH_ROOTS) flush();
-        else if (pending.length === 1) setTimeout(flush);
-      }),
+    download: (root, options) =>
+      options?.isLarge
+        ? downloadAlone(api, root)
+        : new Promise((resolve, reject) => {
+            pending.push({ root: bytes32Field.parse(root), resolve, reject });
+            if (pending.length === MAX_BATCH_ROOTS) flush();
+            else if (pending.length === 1) setTimeout(flush);
+          }),
   };
+}
+
+async function downloadAlone(api: ApiClient, root: Root): Promise<Uint8Array> {
+  const response = await api(blobsApi.download, { root }).catch((error: unknown) => {
+    throw error instanceof ConsoleError && error.status === 404 ? new BlobMissingError() : error;
+  });
+  return new Uint8Array(await response.arrayBuffer());
 }
 
 async function downloadBatch(api: ApiClient, batch: PendingDownload[]): Promise<void> {

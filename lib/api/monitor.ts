@@ -1,9 +1,11 @@
 // The task monitor and the audit log. Times are Unix milliseconds.
+
 import * as z from "zod";
 import { dialectField, storedTaskEventSchema, TASK_DIRECTIONS, taskStateField } from "@/lib/a2a/task/events";
 import { idField } from "@/lib/a2a/task/message";
 import { nameField } from "@/lib/protocol/fields";
 import { LIMITS } from "@/lib/protocol/limits";
+import { filePartsField } from "./peers";
 import { route } from "./route";
 
 export const MAX_CHARTED_TASKS = 1000;
@@ -115,7 +117,11 @@ export type TaskDetail = z.infer<typeof taskDetailSchema>;
 const textField = z.string().max(LIMITS.textBytes, "over the limit of 1 MiB");
 
 const operatorActionSchema = z.discriminatedUnion("action", [
-  z.object({ action: z.enum(["answer", "ask"]), text: textField.regex(/\S/, "expected some text") }),
+  z.object({
+    action: z.enum(["answer", "ask"]),
+    text: textField.regex(/\S/, "expected some text"),
+    files: filePartsField,
+  }),
   z.object({ action: z.literal("reject"), text: textField.default("") }),
   z.object({ action: z.enum(["cancel", "retry", "release"]) }),
 ]);

@@ -37,6 +37,12 @@ export const blobsApi = {
   upload: route("POST", "/api/blobs", {
     query: z.object({ as: nameField.optional() }),
     response: z.object({ rootHash: bytes32Field }),
+    fastPath: true,
+  }),
+  /** What is left of the day's quota, and 0G's fee for 256 bytes in wei, where the console can tell. */
+  allowance: route("GET", "/api/blobs/allowance", {
+    query: z.object({ as: nameField.optional() }),
+    response: z.object({ uploads: z.number(), bytes: z.number(), sectorPrice: z.string().optional() }),
   }),
   download: route("GET", "/api/blobs/[root]", { params: z.object({ root: bytes32Field }) }),
   /** Streams one `blobLineSchema` line for each root, in the order in which the downloads finish. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { discoverySchema } from "@/lib/a2a/discovery";
 import { type GuardFinding, guardFindingSchema, taskStateField } from "@/lib/a2a/task/events";
-import { idField, storedArtifactSchema } from "@/lib/a2a/task/message";
+import { idField, isAttachment, type Part, partSchema, storedArtifactSchema } from "@/lib/a2a/task/message";
 import { LIMITS } from "@/lib/protocol/limits";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { agentParams, agentRoute, route } from "./route";
@@ -75,12 +75,20 @@ export type Peer = z.infer<typeof savedPeerSchema>;
 /** A configured name, an ENS name or a URL. */
 const peerField = oneLine.min(1, "expected a peer").max(2000);
 
+export type FilePart = Part;
+
+export const filePartsField = z
+  .array(partSchema.refine(isAttachment, "expected a file"))
+  .max(LIMITS.filesPerMessage)
+  .optional();
+
 export const peerCallSchema = z
   .object({
     peer: peerField.optional(),
     /** The id of an earlier task: this call answers its question, or continues its conversation. */
     continues: idField.optional(),
     text: z.string().max(LIMITS.textBytes, "over the limit of 1 MiB").regex(/\S/, "expected some text"),
+    files: filePartsField,
     /** How many turns wait for this task, each for the next. */
     depth: z.int().min(0).optional(),
     /** An idempotency key. Repeating a call with the same id returns the first task, and sends nothing. */

@@ -1,3 +1,4 @@
+import { splitFiles } from "@/lib/client/history/transcript";
 import type { InboxItem } from "@/lib/client/sync/items";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
@@ -15,7 +16,18 @@ export async function readInboxMessages(
   return { items, messages: items.filter(isMessage) };
 }
 
-export function toMessageJson({ envelope, text, pointer }: InboxMessage): object {
+export function toMessageJson(message: InboxMessage): object {
+  const { envelope, pointer } = message;
   const { from, to, ts, thread, replyTo, history, context } = envelope;
-  return { from, to, text, ts, rootHash: pointer.root, thread, replyTo, history, context };
+  return {
+    from,
+    to,
+    ...splitFiles(message.text),
+    ts,
+    rootHash: pointer.root,
+    thread,
+    replyTo,
+    history,
+    context,
+  };
 }

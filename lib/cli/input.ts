@@ -9,7 +9,8 @@ function sourceName(): string {
 }
 
 /** Stops reading just past the size limit, so that an endless input is rejected. */
-export async function readStandardInput(): Promise<string> {
+export async function readStandardInput({ mayBeEmpty = false } = {}): Promise<string> {
+  if (mayBeEmpty && process.stdin.isTTY) return "";
   if (process.stdin.isTTY) console.error("Type the message, then press Ctrl-D.");
   const chunks: Buffer[] = [];
   let size = 0;
@@ -22,9 +23,10 @@ export async function readStandardInput(): Promise<string> {
   const bytes = Buffer.concat(chunks);
   if (!isUtf8(bytes) || bytes.includes(0))
     throw new Error(
-      `${sourceName()} is not UTF-8 text, and would arrive damaged, so nothing was sent. A message holds text only.`,
+      `${sourceName()} is not UTF-8 text, and would arrive damaged, so nothing was sent. Attach it with --file.`,
     );
   const text = bytes.toString();
-  if (text === "") throw new Error("There is no text to send. Give it as an argument, or on standard input.");
+  if (text === "" && !mayBeEmpty)
+    throw new Error("There is no text to send. Give it as an argument, or on standard input.");
   return text;
 }

@@ -42,6 +42,14 @@ function checkEtherAmount(typed: string): string {
 
 const collectRepeated = (entry: string, others: string[]): string[] => [...others, entry];
 
+const FILE_OPTION = [
+  "--file <path>",
+  "attach a file; repeat it for more",
+  collectRepeated,
+  [] as string[],
+] as const;
+const SAVE_OPTION = ["--save <dir>", "save the files that come in this folder"] as const;
+
 function addDataCommand(parent: Command, name: string, options?: { isDefault: boolean }): Command {
   return parent
     .command(name, options)
@@ -83,6 +91,7 @@ addAgentCommand(program, "send")
   .option("--thread <tag>", "a public tag that groups messages")
   .option("--reply-to <root>", "the root of the message that this answers")
   .option("--id <key>", "an idempotency key: a repeat sends nothing, and prints the first root")
+  .option(...FILE_OPTION)
   .option("--no-history", "do not add it to the agent's history chain")
   .action(async (to, text, options) => (await import("./commands/send")).sendCommand(to, text, options));
 
@@ -92,6 +101,8 @@ addAgentCommand(program, "ask", { inTurn: true })
   .argument("[text]", "the question (default: standard input)")
   .option("--deadline <seconds>", "how long the answer may take (default: 3600)", numberUpTo(2_000_000))
   .option("--thread <tag>", "a public tag; a team reads the earlier questions and results that have it")
+  .option(...FILE_OPTION)
+  .option(...SAVE_OPTION)
   .option("--resume <id>", "go on waiting for an earlier request")
   .action(async (to, text, options) => (await import("./commands/ask")).askCommand(to, text, options));
 
@@ -111,6 +122,8 @@ addAgentCommand(program, "activity")
 addAgentCommand(program, "inbox")
   .description("list the verified messages received, oldest first")
   .option("--biome <name>", "list a biome's posts instead")
+  .option(...SAVE_OPTION)
+  .option("--allow <name>", "with --save, also save this stranger's files", collectRepeated, [])
   .option("--follow", "keep printing new messages; with --json, one JSON value a line")
   .action(async (options) => (await import("./commands/inbox")).inboxCommand(options));
 
@@ -227,6 +240,8 @@ addAgentCommand(a2a, "call")
   .argument("<peer>", PEER)
   .argument("[text]", "the task (default: standard input)")
   .option("--timeout <seconds>", "how long to wait (default: the peer's, then A2A_CALL_TIMEOUT)", seconds)
+  .option(...FILE_OPTION)
+  .option(...SAVE_OPTION)
   .option("--continue <task>", "answer that task's question, or go on with its conversation")
   .action(async (peer, text, options) =>
     (await import("./commands/a2a")).a2aCallCommand(peer, text, options),
@@ -236,6 +251,7 @@ addAgentCommand(a2a, "task")
   .description("wait for the result of an earlier call")
   .argument("<id>", "the task's id")
   .option("--timeout <seconds>", "how long to wait", seconds, 330)
+  .option(...SAVE_OPTION)
   .option("--cancel", "cancel it instead")
   .action(async (id, options) => (await import("./commands/a2a")).a2aTaskCommand(id, options));
 
@@ -271,6 +287,12 @@ addAgentCommand(a2a, "remove")
 
 addAgentCommand(program, "mcp", { inTurn: true })
   .description("serve the agent's teams, peers and inbox as MCP tools, on standard input and output")
+  .option(
+    "--folder <dir>",
+    "a folder that tools may attach from; files are saved in the first",
+    collectRepeated,
+    [],
+  )
   .option("--max-wait <seconds>", "the longest that a tool call waits for an answer (default: 50)", seconds)
   .action(async (options) => (await import("./commands/mcp")).mcpCommand(options));
 

@@ -43,3 +43,9 @@ export function formatMessageBlock(heading: (string | false | undefined)[], body
   const lines = body.trimEnd().split(/\r?\n/);
   return [heading.filter(Boolean).join("  "), ...lines.map((line) => `  ${line}`), ""].join("\n");
 }
+
+/** Lists files on standard error. Without `--save`, they have no path. */
+export function printFileNotes(files: { name: string; path?: string }[] = []): void {
+  for (const { name, path } of files)
+    printNote(path ? `Saved ${path}` : `Not saved: ${JSON.stringify(name)}. Add --save DIR to get it.`);
+}

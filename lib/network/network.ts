@@ -78,5 +78,5 @@ export const isCanonicalBlock = async (
 export type BlobStore = {
   upload(bytes: Uint8Array): Promise<Root>;
   /** Rejects when the store does not have the blob. The bytes are unchecked; see `downloadBlob`. */
-  download(root: Root): Promise<Uint8Array>;
+  download(root: Root, options?: { isLarge?: boolean }): Promise<Uint8Array>;
 };

@@ -8,6 +8,8 @@ export const LIMITS = {
   blobBytes: 4 * MIB,
   /** The output of one worker turn. */
   outputBytes: 4 * MIB,
+  fileBytes: 100 * MIB,
+  filesPerMessage: 20,
   jsonDepth: 64,
   biomeMembers: 1000,
   manifestEntries: 100,

@@ -1,7 +1,8 @@
-// The JSON bodies of requests, answers and cancels. docs/protocol.md describes their members.
+// The JSON bodies of requests, answers, cancels and messages with files. docs/protocol.md describes their members.
 import { namehash } from "viem/ens";
 import * as z from "zod";
 import { nameField } from "./fields";
+import { filesField, type SealedFile } from "./file";
 
 export const MAX_DELEGATION_DEPTH = 5;
 export const DEFAULT_DEADLINE_SECONDS = 3600;
@@ -28,6 +29,7 @@ const requestSchema = z.object({
   teams: lenient(z.array(nameField)),
   /** Set if the work is for an outside caller. Only these names may be asked in turn. */
   reach: z.array(z.string()).optional().catch([]),
+  files: filesField,
 });
 export type RequestBody = z.infer<typeof requestSchema>;
 
@@ -39,6 +41,7 @@ const answerSchema = z.object({
   /** In a round's result: the members whose answers the lead had, and the others. */
   answered: lenient(z.array(nameField)),
   absent: lenient(z.array(nameField)),
+  files: filesField,
 });
 export type AnswerBody = z.infer<typeof answerSchema>;
 export type AnswerState = NonNullable<AnswerBody["state"]>;
@@ -49,13 +52,36 @@ const bodySchema = z.discriminatedUnion("kind", [requestSchema, answerSchema, ca
 export type RequestProtocolBody = z.infer<typeof bodySchema>;
 
 /** Returns `undefined` for any other text. */
-export function parseBody(text: string): RequestProtocolBody | undefined {
+export const parseBody = (text: string): RequestProtocolBody | undefined => parseWith(bodySchema, text);
+
+function parseWith<Body>(schema: z.ZodType<Body>, text: string): Body | undefined {
   if (!text.startsWith("{")) return undefined;
   try {
-    return bodySchema.safeParse(JSON.parse(text)).data;
+    return schema.safeParse(JSON.parse(text)).data;
   } catch {
     return undefined;
   }
+}
+
+const fileMessageSchema = z
+  .object({ kind: z.literal("message"), markdown: z.string(), files: filesField })
+  .refine(({ files }) => files);
+
+export type MessageContent = { markdown: string; files: SealedFile[] };
+
+/** What the sender wrote and attached, without the JSON around it. */
+export function parseContent(text: string): MessageContent {
+  const body = parseBody(text) ?? parseWith(fileMessageSchema, text);
+  return { markdown: body?.markdown ?? text, files: (body && "files" in body && body.files) || [] };
+}
+
+/** Adds files to a request or an answer, or else wraps the text in a body that holds them. */
+export function withFiles(text: string, files: SealedFile[]): string {
+  if (files.length === 0) return text;
+  const body = parseBody(text)?.kind.match(/request|response/)
+    ? JSON.parse(text)
+    : { kind: "message", markdown: text };
+  return JSON.stringify({ ...body, files });
 }
 
 export const formatBody = (body: RequestProtocolBody): string => JSON.stringify(body);
@@ -65,7 +91,8 @@ export const formatCancel = (requestId: string): string =>
   formatBody({ kind: "cancel", requestId, markdown: "I have cancelled my request." });
 
 /** A sender can steer what a program writes, so a plain reply must not be able to pass for one of the bodies. */
-export const escapeBodyLookalike = (reply: string): string => (parseBody(reply) ? ` ${reply}` : reply);
+export const escapeBodyLookalike = (reply: string): string =>
+  parseContent(reply).markdown === reply ? reply : ` ${reply}`;
 
 /** The tag of a thread that holds a round, or the requests of one turn. Tags are public, so `id` must be opaque. */
 export const requestThread = (kind: "round" | "ask", id: string): string =>

@@ -1,4 +1,4 @@
-import { bytesToHex, concatBytes, type Hex, keccak256 } from "viem";
+import { bytesToHex, type Hex, keccak256, pad } from "viem";
 import { InvalidInputError } from "./errors";
 
 /** The address of a blob: its 0G Storage Merkle root, in lower case. */
@@ -18,27 +18,36 @@ export function parseRoot(label: string, input: string): Root {
 }
 
 const CHUNK_BYTES = 256;
-const ZERO_LEAF = keccak256(new Uint8Array(CHUNK_BYTES), "bytes");
+const HASH_BYTES = 32;
+/** For less than this, loading WebAssembly takes longer than it saves. */
+const LARGE_BYTES = 64 * 1024;
 
-export function computeRoot(bytes: Uint8Array): Root {
+export const computeRoot = (bytes: Uint8Array): Root => buildRoot(bytes, (data) => keccak256(data, "bytes"));
+
+/** The same root as `computeRoot` gives, and ten times as fast for a large blob. */
+export async function computeRootAsync(bytes: Uint8Array): Promise<Root> {
+  if (bytes.length < LARGE_BYTES) return computeRoot(bytes);
+  return buildRoot(bytes, await (await import("./wasm-hashes")).loadKeccak());
+}
+
+/** Each level of the tree overwrites the start of the one below it, in one buffer. */
+function buildRoot(bytes: Uint8Array, hash: (data: Uint8Array) => Uint8Array): Root {
   if (bytes.length === 0) throw new InvalidInputError("INVALID_ARGUMENT", "An empty blob has no root.");
   const chunks = Math.ceil(bytes.length / CHUNK_BYTES);
   const unit = Math.max(1, 2 ** Math.ceil(Math.log2(chunks)) / 16);
-  let level = Array.from({ length: Math.ceil(chunks / unit) * unit }, (_, index) => {
-    if (index >= chunks) return ZERO_LEAF;
-    const chunk = new Uint8Array(CHUNK_BYTES);
-    chunk.set(bytes.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
-    return keccak256(chunk, "bytes");
-  });
-  while (level.length > 1) level = hashPairs(level);
-  return bytesToHex(concatBytes(level));
-}
-
-function hashPairs(level: Uint8Array[]): Uint8Array[] {
-  return Array.from({ length: Math.ceil(level.length / 2) }, (_, index) => {
-    const pair = level.slice(2 * index, 2 * index + 2);
-    return pair.length === 2 ? keccak256(concatBytes(pair), "bytes") : concatBytes(pair);
-  });
+  let count = Math.ceil(chunks / unit) * unit;
+  const level = new Uint8Array(HASH_BYTES * count);
+  for (let index = 0; index < count; index++) {
+    let chunk = bytes.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES);
+    if (chunk.length < CHUNK_BYTES) chunk = pad(chunk, { dir: "right", size: CHUNK_BYTES });
+    level.set(hash(chunk), HASH_BYTES * index);
+  }
+  for (; count > 1; count = Math.ceil(count / 2))
+    for (let index = 0; index < count; index += 2) {
+      const pair = level.subarray(HASH_BYTES * index, HASH_BYTES * Math.min(index + 2, count));
+      level.set(pair.length > HASH_BYTES ? hash(pair) : pair, (HASH_BYTES * index) / 2);
+    }
+  return bytesToHex(level.subarray(0, HASH_BYTES));
 }
 
 /** Appending zero bytes may not change a blob's root, so a padded copy must parse like the original. */

@@ -1,3 +1,5 @@
+import { readBytes } from "@/lib/client/files/file-source";
+import { filesInParts } from "@/lib/client/files/task-files";
 import { TurnRecord } from "./activity/turn-record";
 import { TurnScheduler } from "./scheduler";
 
@@ -8,7 +10,7 @@ export async function runTestTurn(
   { onOutput, approve = () => false, ...options } = {},
 ) {
   const scheduler = new TurnScheduler({
-    backend,
+    backend: await backend,
     concurrency: 1,
     instructions: async () => ({ text: "Be brief." }),
     activity: { subscribe() {}, approvals: { request: async (_, action) => approve(action) } },
@@ -16,7 +18,7 @@ export async function runTestTurn(
     ...options,
   });
   const record = new TurnRecord({ id: "task", prompt: "Hi" });
-  const outputs = [];
+  const [outputs, attached] = [[], []];
   let cancel: (reason: string) => void;
   const finish = await scheduler.run(
     {
@@ -25,11 +27,13 @@ export async function runTestTurn(
       prompt: "Hi",
       parts: [{ text: "Hi" }],
       history: [],
+      files: filesInParts(undefined, "task", request.parts ?? []),
       origin: { id: "task", depth: 0, teams: [] },
       ...request,
     },
     {
       record,
+      attach: async (file) => void attached.push([file.name, Buffer.from(await readBytes(file)).toString()]),
       maxBytes: 2 ** 20,
       async begin(abort) {
         cancel = abort;
@@ -42,5 +46,5 @@ export async function runTestTurn(
     },
   );
   const texts = (wanted) => outputs.flatMap(({ type, text }) => (type === wanted ? text : []));
-  return { ...finish, reply: texts("text").join(""), notes: texts("progress"), outputs, record };
+  return { ...finish, reply: texts("text").join(""), notes: texts("progress"), outputs, attached, record };
 }

@@ -1,5 +1,6 @@
 import type { TaskTurn, TurnResult, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import type { Approval, Span, TokenCount, TurnState, TurnSummary } from "@/lib/client/activity/turn";
+import type { FileSource } from "@/lib/client/files/file-source";
 import { defineError } from "@/lib/protocol/errors";
 import { STOPPED_REASON } from "@/lib/protocol/reply-status";
 import type { AgentTools } from "./tools/agent-tools";
@@ -33,6 +34,8 @@ export type TurnRequest = Pick<TaskTurn, "taskId" | "contextId" | "prompt" | "pa
   from?: string;
   biome?: string;
   origin: TurnOrigin;
+  /** None is fetched until a back end reads it. */
+  files: FileSource[];
 };
 
 /** A request with the current instructions: the Anima, and in a biome the Animus too. */
@@ -45,6 +48,8 @@ export type TurnContext = {
   signal: AbortSignal;
   send(output: BackendOutput): void;
   tools?: TurnTools;
+  /** Adds a file to the reply. It has been read by the time that this resolves. */
+  attach(file: FileSource): Promise<void>;
   trace: TurnTrace;
   /** Pauses the turn until its owner decides. Anything but the owner's approval resolves to false. */
   approve(action: ApprovalRequest, withdrawn?: AbortSignal): Promise<boolean>;
@@ -76,6 +81,8 @@ export type TurnTools = AgentTools & {
 export type Backend = {
   /** The reply is all the `text` output that it sends, followed by the `text` of its result. */
   runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult>;
+  /** The media types that it takes, if not all. */
+  inputModes?: string[];
   /** Running a task's turn again only picks up the wait, so a restart of the runner need not fail it. */
   isResumable?: boolean;
   /** Releases what the back end keeps between turns, such as worker processes. */

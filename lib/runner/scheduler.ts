@@ -1,7 +1,10 @@
 import { outputLimitReason } from "@/lib/a2a/task/events";
+import type { FileSource } from "@/lib/client/files/file-source";
+import { UnreadableFileError } from "@/lib/client/files/sealed-files";
 import { KeyedQueue } from "@/lib/client/store/keyed-queue";
-import { hasCause } from "@/lib/network/errors";
+import { formatError, hasCause } from "@/lib/network/errors";
 import { fixedDelay, retryUntil, withRetry } from "@/lib/network/retry";
+import { LimitError } from "@/lib/protocol/limits";
 import type { ActivityLog } from "./activity/activity-log";
 import { type NewTurn, TurnRecord } from "./activity/turn-record";
 import { setAwakeTimeout } from "./awake-timeout";
@@ -16,10 +19,10 @@ import {
   type TurnTrace,
 } from "./backend";
 import { type Slot, SlotPool } from "./slots";
+import { TurnAttachments } from "./turn-attachments";
 
 /** At one try a second, this outlasts a restart of the console. */
 const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 1000 }, retryCount: 60 };
-const MAX_REFUSALS = 10;
 
 /** All that a caller learns of an approval. */
 const APPROVAL_NOTE = "Waiting for the agent's owner";
@@ -55,8 +58,9 @@ export type TurnHooks = {
   /** Records the start durably. The back end runs only if this returns true, so nothing runs twice. */
   begin(abort: (reason: string) => void): Promise<boolean>;
   send(output: BackendOutput): void;
-  /** Returns why this source cannot deliver an output. The output is dropped, and the turn later fails. */
-  checkOutput?(output: BackendOutput): string | undefined;
+  attach(file: FileSource, signal: AbortSignal): Promise<void>;
+  /** The source cannot carry an artifact's bytes as they are, so those go through `attach`. */
+  attachesArtifacts?: boolean;
   maxBytes: number;
 };
 
@@ -151,7 +155,7 @@ export class TurnScheduler {
     controller: AbortController,
     slot: Slot,
   ): Promise<TurnResult> {
-    const { record, checkOutput, maxBytes } = hooks;
+    const { record, attachesArtifacts, maxBytes } = hooks;
     const { backend, timeoutSeconds, openTools, activity, onError } = this.options;
     const { signal } = controller;
     const ended = new AbortController();
@@ -174,11 +178,12 @@ export class TurnScheduler {
       if (bytes > maxBytes) controller.abort(outputLimitReason(maxBytes));
       return bytes <= maxBytes;
     }
-    const refusals = new Set<string>();
+    const files = new TurnAttachments(
+      (file) => hooks.attach(file, AbortSignal.any([signal, ended.signal])),
+      record,
+    );
     function onOutput(output: BackendOutput): void {
-      const refusal = checkOutput?.(output);
-      if (refusal === undefined) void (fits(countedText(output)) && send(output));
-      else if (refusals.size < MAX_REFUSALS) refusals.add(refusal);
+      if (fits(countedText(output))) send(attachesArtifacts ? files.takeFrom(output) : output);
     }
     const timeoutReason = `The turn passed its time limit of ${timeoutSeconds} seconds.`;
     const cancelTimeout = timeoutSeconds
@@ -194,21 +199,21 @@ export class TurnScheduler {
       signal.throwIfAborted();
       finish = await backend.runTurn(
         { ...request, instructions },
-        { signal, send: onOutput, tools: opened?.tools, trace: record, approve },
+        { signal, send: onOutput, tools: opened?.tools, attach: files.attach, trace: record, approve },
       );
       fits(finish.text ?? "");
+      await files.finish();
     } catch (error) {
-      const isTurnError = error instanceof TurnError;
+      const isTurnError = [TurnError, UnreadableFileError, LimitError].some((each) => error instanceof each);
       if (!isTurnError && !signal.aborted) onError(error);
-      finish = { state: "failed", reason: isTurnError ? error.message : reasonFor(error) };
+      finish = { state: "failed", reason: isTurnError ? formatError(error) : reasonFor(error) };
     }
     cancelTimeout?.();
     ended.abort();
+    await files.idle();
     const halted = opened?.close();
     if (halted) finish = { ...finish, state: "failed", reason: halted };
-    if (signal.aborted) finish = { state: "failed", reason: String(signal.reason) };
-    if (refusals.size === 0) return finish;
-    return { ...finish, state: "failed", reason: [...refusals, finish.reason ?? ""].join(" ").trim() };
+    return signal.aborted ? { state: "failed", reason: String(signal.reason) } : finish;
   }
 }
 

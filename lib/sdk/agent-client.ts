@@ -32,6 +32,7 @@ import type { AgentPolicy } from "@/lib/protocol/policy";
 import { parseRoot, type Root } from "@/lib/protocol/root";
 import type { Keystore } from "./keystore";
 import { openCache, openStore } from "./platform";
+import type { Attachment } from "./types";
 
 export type SendOptions = {
   /** An idempotency key. A repeat with the same id sends nothing, and returns the first call's result. */
@@ -46,6 +47,7 @@ export type SendOptions = {
   history?: Root | null;
   /** Also store a history link, which lists this message and any earlier ones that the chain has missed. */
   chainHistory?: boolean;
+  files?: Attachment[];
 };
 
 /** How long a message with history waits for the sender's earlier messages to sync. */
@@ -129,7 +131,7 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
   async send(
     recipient: Recipient,
     text: string,
-    options: SendOptions & SenderOptions = {},
+    options: Omit<SendOptions, "files"> & SenderOptions = {},
   ): Promise<SendResult> {
     const target = { ...recipient, to: parseName(recipient.to) };
     assertTextSize(text);

@@ -5,6 +5,7 @@ import { parseName } from "@/lib/protocol/names";
 import { DEFAULT_DEADLINE_SECONDS, MAX_DEADLINE_SECONDS } from "@/lib/protocol/request";
 import type { AgentClient } from "./agent-client";
 import { Asker } from "./asker";
+import { toFileSources } from "./attachments";
 import type { AskOptions, AskResult } from "./types";
 
 type Client = AgentClient<NetworkConnection>;
@@ -36,10 +37,11 @@ export function askAndWait(
 ): Promise<AskResult> {
   return withAsker(client, async (asker) => {
     options.signal?.throwIfAborted();
+    const files = await toFileSources(client.agent.network.blobs, options.files);
     const request = { markdown: text, deadline: deadlineIn(options.deadline) };
     const { thread, onRequest: onReady } = options;
     return asker.wait(
-      await asker.send(parseName(to), request, { thread, onReady, chainHistory: true }),
+      await asker.send(parseName(to), request, { thread, onReady, files, chainHistory: true }),
       options,
     );
   });

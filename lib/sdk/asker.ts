@@ -4,6 +4,8 @@ import { requireBiomeKey } from "@/lib/client/biomes/keys";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { EventHub } from "@/lib/client/events/event-hub";
+import type { FileSource } from "@/lib/client/files/file-source";
+import { filesOf } from "@/lib/client/requests/body";
 import { describeRoundProgress, getRoundStatus } from "@/lib/client/requests/round-status";
 import { type TrackedRequest, trackRequests } from "@/lib/client/requests/track-requests";
 import type { Inbox } from "@/lib/client/sync/inbox";
@@ -30,9 +32,10 @@ export type SentRequest = {
   root?: string;
 };
 
-type NewRequest = Omit<RequestBody, "kind" | "requestId"> & { requestId?: string };
+type NewRequest = Omit<RequestBody, "kind" | "requestId" | "files"> & { requestId?: string };
 
 type SendRequestOptions = Pick<SendOptions, "id" | "thread" | "chainHistory"> & {
+  files?: FileSource[];
   onReady?(requestId: string): void;
 };
 
@@ -55,7 +58,7 @@ export class Asker {
   /** `onReady` is called once the request has passed its checks, just before it is sent. */
   async send(peer: string, request: NewRequest, options: SendRequestOptions = {}): Promise<SentRequest> {
     const { client } = this.options;
-    if (request.markdown.trim() === "")
+    if (request.markdown.trim() === "" && !options.files?.length)
       throw new InvalidInputError("INVALID_ARGUMENT", "A request needs some text.");
     if (peer === client.agent.identity.name)
       throw new InvalidInputError("INVALID_ARGUMENT", "An agent cannot ask itself.");
@@ -75,7 +78,12 @@ export class Asker {
     } = options;
     options.onReady?.(requestId);
     const text = formatBody({ kind: "request", ...request, requestId });
-    const { rootHash: root } = await client.send({ to: peer, biome }, text, { id, thread, chainHistory });
+    const { rootHash: root } = await client.send({ to: peer, biome }, text, {
+      id,
+      thread,
+      chainHistory,
+      files: options.files,
+    });
     return { peer, biome, requestId, deadline, thread, root };
   }
 
@@ -154,7 +162,8 @@ export class Asker {
     if (request?.cancel) return failure(sent, "The request was cancelled.");
     if (request?.answer) {
       const { state, markdown: text, message, answered, absent } = request.answer;
-      return { state, text, from: message.envelope.from, requestId: sent.requestId, answered, absent };
+      const files = filesOf(message).length > 0 ? filesOf(message) : undefined;
+      return { state, text, from: message.envelope.from, requestId: sent.requestId, answered, absent, files };
     }
     const biome = sent.biome ? lastValidBiomeDocument(inbox().biomes.history(sent.peer)) : undefined;
     if (request && !request.answerer) return failure(sent, `${sent.peer} is no longer a team.`);

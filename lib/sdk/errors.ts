@@ -3,6 +3,7 @@
 export { ConsoleError } from "@/lib/api/console-request";
 export { TurnStateError } from "@/lib/client/activity/activity-client";
 export { ConflictError } from "@/lib/client/chain/record-versions";
+export { UnreadableFileError } from "@/lib/client/files/sealed-files";
 export { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
 export { JobDiscardedError } from "@/lib/client/record-queue/job-store";
 export { SignInNeededError, UnreadableSettingsError } from "@/lib/client/settings/remote";

@@ -10,6 +10,8 @@ import {
   getAgentBlobStore,
   type NetworkConnection,
 } from "@/lib/client/chain/connection";
+import { readBytes } from "@/lib/client/files/file-source";
+import { openSealedFile } from "@/lib/client/files/sealed-files";
 import { identityToKeyFile } from "@/lib/client/identity/key-file";
 import { unlockSteps } from "@/lib/client/identity/keyring";
 import { currentInstructions } from "@/lib/client/instructions/versions";
@@ -33,6 +35,7 @@ import type { Root } from "@/lib/protocol/root";
 import { AgentActivity, toActivityRecord } from "./activity";
 import { AgentClient, type SendOptions } from "./agent-client";
 import { askAndWait, resumeAsk } from "./ask";
+import { toFileSources } from "./attachments";
 import {
   assertNoWriteConflict,
   type BiomeInfo,
@@ -44,6 +47,7 @@ import { type BlobStorage, createBlobStorage } from "./blob-storage";
 import { connectFromConfig, type ParsedStorage, parseStorageConfig, toWalletClient } from "./connect";
 import { type HistoryWalk, type PinnedContext, toHistoryWalk, toPinnedContext } from "./history";
 import { Keystore, keyFileToAccount, openKeystore } from "./keystore";
+import { saveFileTo } from "./platform";
 import {
   type BiomeReceivedMessage,
   type ReceivedMessage,
@@ -59,6 +63,7 @@ import type {
   BridgeArgs,
   BridgeResult,
   HermesConfig,
+  ReceivedFile,
   ViemWallet,
 } from "./types";
 
@@ -179,7 +184,7 @@ export class Hermes {
   /** Sends a direct message, and resolves once it is on the chain. A bare root is short for `{ replyTo }`. */
   async send(to: string, text: string, options?: SendOptions | Root): Promise<SendResult> {
     const sendOptions = typeof options === "string" ? { replyTo: options } : options;
-    return (await this.#openClient()).send({ to }, text, sendOptions);
+    return this.#send({ to }, text, sendOptions);
   }
 
   /** Posts in a biome. `chainHistory` defaults to true here. */
@@ -187,7 +192,30 @@ export class Hermes {
     // Let earlier member removals reach the write queue first, so that this post waits for them.
     await this.#writeOrder(() => {});
     const chainHistory = options.chainHistory !== false;
-    return (await this.#openClient()).send({ to: name, biome: true }, text, { ...options, chainHistory });
+    return this.#send({ to: name, biome: true }, text, { ...options, chainHistory });
+  }
+
+  async #send(
+    recipient: { to: string; biome?: boolean },
+    text: string,
+    options: SendOptions = {},
+  ): Promise<SendResult> {
+    const client = await this.#openClient();
+    return client.send(recipient, text, {
+      ...options,
+      files: await toFileSources(client.agent.network.blobs, options.files),
+    });
+  }
+
+  /** Downloads, checks and decrypts a received file. */
+  async readFile(file: ReceivedFile): Promise<Uint8Array> {
+    return readBytes(openSealedFile((await this.#openClient()).agent.network.blobs, file));
+  }
+
+  /** Saves a received file in a folder, under a safe name and never over another file. Returns its path. */
+  async saveFile(file: ReceivedFile, folder: string): Promise<string> {
+    return (await saveFileTo(folder, openSealedFile((await this.#openClient()).agent.network.blobs, file)))
+      .path;
   }
 
   /** Sends a request to an agent or a team, and resolves with its one answer. */

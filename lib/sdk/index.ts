@@ -15,9 +15,11 @@ export type {
   ActivityRecord,
   AskOptions,
   AskResult,
+  Attachment,
   BridgeArgs,
   BridgeResult,
   HermesConfig,
   PolicyDropInfo,
+  ReceivedFile,
   ZeroGConfig as StorageConfig,
 } from "./types";

@@ -12,6 +12,12 @@ function noFiles(): never {
 
 export { noFiles as readKeyFile, noFiles as writeKeyFile };
 
+function noPaths(): never {
+  throw new InvalidInputError("INVALID_ARGUMENT", "A browser has no paths. Pass a File, and use readFile.");
+}
+
+export { noPaths as fileFromPath, noPaths as saveFileTo };
+
 export function openZeroG(): never {
   throw new InvalidInputError(
     "INVALID_CONFIG",

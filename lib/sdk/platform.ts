@@ -38,3 +38,5 @@ export const openStore = async (networkId: string, identity: Identity): Promise<
 /** Imported lazily, because 0G's SDK is slow to load. */
 export const openZeroG = async (options: ZeroGOptions): Promise<BlobStore> =>
   (await import("@/lib/network/storage/zerog/storage")).createZeroGStorage(options);
+
+export { fileFromPath, saveFileTo } from "./node-files";

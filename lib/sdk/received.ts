@@ -1,6 +1,8 @@
 import { zeroHash } from "viem";
+import { filesOf, textWithoutFiles } from "@/lib/client/requests/body";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { Root } from "@/lib/protocol/root";
+import type { ReceivedFile } from "./types";
 
 export type ReceivedMessage = {
   origin: "public";
@@ -14,6 +16,7 @@ export type ReceivedMessage = {
   thread?: string;
   context?: Root;
   history?: Root;
+  files?: ReceivedFile[];
 };
 
 export type BiomeReceivedMessage = Omit<ReceivedMessage, "origin" | "replyTo"> & {
@@ -36,8 +39,21 @@ export const toBiomeReceivedMessage = (message: InboxMessage): BiomeReceivedMess
   biomeVersion: message.envelope.biome?.version ?? 0,
 });
 
-function commonFields({ envelope, text, pointer }: InboxMessage) {
+function commonFields(message: InboxMessage) {
+  const { envelope, pointer } = message;
+  const [text, files] = [textWithoutFiles(message), filesOf(message)];
   const { from, ts, replyTo, thread, context, history } = envelope;
   const blockNumber = BigInt(pointer.block);
-  return { from, text, ts, rootHash: pointer.root, blockNumber, replyTo, thread, context, history };
+  return {
+    from,
+    text,
+    ts,
+    rootHash: pointer.root,
+    blockNumber,
+    replyTo,
+    thread,
+    context,
+    history,
+    ...(files.length > 0 && { files }),
+  };
 }

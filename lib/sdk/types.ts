@@ -36,7 +36,15 @@ export type HermesConfig = {
 export type BridgeArgs = { from: PolicyChannel; to: PolicyChannel; message: string };
 export type BridgeResult = SendResult & { kind: PolicyChannel["kind"] };
 
+/** A file of a received message. Whoever has this object can open the file. */
+export type ReceivedFile = { name: string; mediaType: string; size: number; key: string; chunks: Root[] };
+
+/** A path (in Node), a `File`, bytes with a name, or a received file, which is passed on without an upload. */
+export type Attachment =
+  string | File | { name: string; mediaType?: string; data: Uint8Array } | ReceivedFile;
+
 export type AskOptions = {
+  files?: Attachment[];
   /** How many seconds the answer may take. The default is an hour. */
   deadline?: number;
   /** A public tag. A team reads the earlier questions and results of the same thread. */
@@ -58,6 +66,7 @@ export type AskResult = {
   /** For a team: the members whose answers the lead had, and those that it had none from. */
   answered?: string[];
   absent?: string[];
+  files?: ReceivedFile[];
 };
 
 /** One turn of an agent. Times are Unix milliseconds. */

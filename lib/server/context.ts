@@ -32,6 +32,7 @@ export interface ServerContext
   egress: EgressPolicy;
   homeChannels: HomeChannels;
   whenClosed: HttpServer["whenClosed"];
+  readSectorPrice?(): Promise<bigint>;
   checkHealth(): Promise<HealthReport>;
 }
 

@@ -48,6 +48,7 @@ import { createNotificationWorker } from "./notifications/notification-worker";
 import { createWebhookWorker } from "./notifications/webhook-worker";
 import { createOutboundTaskWorker } from "./peers/outbound-task-worker";
 import { relaySignals } from "./tasks/signal-relay";
+import { pruneTaskFiles } from "./tasks/task-files";
 import { TaskLog } from "./tasks/task-log";
 
 const DAY_MS = 86_400_000;
@@ -167,6 +168,7 @@ function createContext(
     defaultAgent,
     egress,
     chainOutage,
+    readSectorPrice: network.readSectorPrice,
     taskLog: new TaskLog(db, { secret, fixedHomeAgent: fixed?.agent }),
     homeChannels: new HomeChannels({ db, secret, egress, fixed, apis: getChatApiUrls(settings) }),
     sessions: new SessionStore(db),
@@ -208,6 +210,7 @@ async function startJobs(
     await cancelUnansweredTasks(taskLog, retentionMs);
     await pruneExpired(taskLog, retentionMs);
     await pruneActivity(db, retentionMs);
+    await pruneTaskFiles(db, retentionMs);
   });
   jobs.every(2000, () => watchRunners(taskLog));
   jobs.every(1000, () => indexInBackground(db, jobs.signal));

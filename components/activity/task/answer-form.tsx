@@ -1,3 +1,6 @@
+import { AttachmentField } from "@/components/files/attachment-tray";
+import { useAttachments } from "@/components/files/use-attachments";
+import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { ActionButton } from "@/components/ui/action-button";
 import { Button } from "@/components/ui/button";
@@ -6,10 +9,13 @@ import { isSubmitShortcut } from "@/components/ui/form";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice } from "@/components/ui/notice";
 import type { Identity } from "@/lib/client/agent";
+import { toFileParts } from "@/lib/client/files/task-files";
 import { useTaskAction } from "../use-tasks";
 
 type Props = {
   id: string;
+  /** The name whose endpoint has the task. */
+  agent: string;
   identity: Identity;
   /** Whether the task can be answered now. If not, the form appears only to show an unsent draft. */
   open: boolean;
@@ -19,13 +25,19 @@ type Props = {
 
 type ReplyAction = "answer" | "ask" | "reject";
 
-export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
+export function TaskAnswerForm({ id, agent, identity, open, overdue }: Props) {
   const [text, setText] = useTextDraft(identity, `task ${id}`);
   const taskAction = useTaskAction(id);
-  const send = useAction(async (action: ReplyAction) => {
-    await taskAction.mutateAsync({ action, text: text.trimEnd() });
-    setText("");
-  });
+  const { api } = useConsoleApi();
+  const attachments = useAttachments(`task ${id}`);
+  const send = useAction((action: ReplyAction) =>
+    attachments.submit("Uploading", async (progress) => {
+      const sources = action === "reject" ? [] : attachments.files;
+      const files = await toFileParts(api, sources, { agent, task: id, ...progress });
+      await taskAction.mutateAsync({ action, text: text.trimEnd(), files });
+      setText("");
+    }),
+  );
   const actionFor = (reply: ReplyAction) => ({ pending: send.pending, run: () => send.run(reply) });
   const blank = text.trim() === "";
 
@@ -50,6 +62,7 @@ export function TaskAnswerForm({ id, identity, open, overdue }: Props) {
         onChange={setText}
         onKeyDown={(event) => isSubmitShortcut(event) && open && !blank && send.run("answer")}
       />
+      {open && <AttachmentField attachments={attachments} />}
       <ErrorNotice error={send.error} />
       <div className="flex flex-wrap gap-2">
         {open ? (

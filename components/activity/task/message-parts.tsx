@@ -1,10 +1,11 @@
-import { Download, File } from "lucide-react";
-import { IconButton } from "@/components/ui/button";
+import { useParams } from "next/navigation";
+import { FileCard } from "@/components/files/file-card";
+import { useConsoleApi } from "@/components/session/hooks/use-console";
 import { CopyButton } from "@/components/ui/copy";
-import { saveFile } from "@/components/ui/files";
 import { JsonTree } from "@/components/ui/text/json-tree";
 import { MessageBody } from "@/components/ui/text/message-body";
 import type { Part } from "@/lib/a2a/task/message";
+import { filesInParts, inlineFileOf } from "@/lib/client/files/task-files";
 
 /** With `verbatim`, text is not rendered as Markdown, which could hide some of it. */
 export function MessageParts({ parts, verbatim = false }: { parts: Part[]; verbatim?: boolean }) {
@@ -12,37 +13,29 @@ export function MessageParts({ parts, verbatim = false }: { parts: Part[]; verba
   return parts.map((part, index) => <PartView key={index} part={part} verbatim={verbatim} />);
 }
 
-const decodeBase64 = (base64: string) =>
-  Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (each) => each.charCodeAt(0));
-
-type PartViewProps = { part: Part; verbatim: boolean };
-
-function PartView({ part: { text, data, raw, url, filename, mediaType }, verbatim }: PartViewProps) {
+function PartView({ part, verbatim }: { part: Part; verbatim: boolean }) {
+  const { text, data } = part;
   if (text !== undefined)
     return verbatim ? (
       <p className="wrap-anywhere whitespace-pre-wrap">{text}</p>
     ) : (
       <MessageBody body={text} />
     );
-  if (data !== undefined) return <JsonTree name="data" value={data} />;
-  const name = filename || "file";
+  return data !== undefined ? <JsonTree name="data" value={data} /> : <FilePartView part={part} />;
+}
+
+/** A link is fetched only on a click, because the fetch tells its sender that the task is being read. */
+function FilePartView({ part }: { part: Part }) {
+  const { api } = useConsoleApi();
+  const taskId = String(useParams().id);
+  const inline = inlineFileOf(part);
+  if (inline) return <FileCard file={inline} fetchWhen="shown" />;
+  const [linked] = filesInParts(api, taskId, [part]);
   return (
-    <div className="flex w-fit max-w-full items-center gap-2 rounded-lg border bg-raised py-1.5 pr-1.5 pl-2.5 text-[13px]">
-      <File aria-hidden className="size-4 shrink-0 text-muted" />
-      <span className="truncate font-medium">{name}</span>
-      <span title={url} className="truncate text-muted">
-        {url ?? mediaType}
-      </span>
-      {url === undefined ? (
-        <IconButton
-          size="small"
-          icon={Download}
-          label={`Download ${name}`}
-          onClick={() => saveFile(name, decodeBase64(raw ?? ""))}
-        />
-      ) : (
-        <CopyButton text={url} what="file’s address" />
-      )}
-    </div>
+    linked && (
+      <FileCard file={linked} fetchWhen="clicked" note={part.url}>
+        <CopyButton text={part.url ?? ""} what="file’s address" />
+      </FileCard>
+    )
   );
 }

@@ -133,6 +133,7 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
         )}
         {own && agent && !outbound && (
           <TaskAnswerForm
+            agent={task.agent}
             id={task.id}
             identity={agent.identity}
             open={state === "queued" || overdue}

@@ -1,11 +1,15 @@
 import { ArrowUp, Hash, Reply, X } from "lucide-react";
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
+import { AttachButton, AttachmentTray } from "@/components/files/attachment-tray";
+import { UploadEstimate } from "@/components/files/upload-estimate";
+import type { Attachments } from "@/components/files/use-attachments";
 import { CostEstimate } from "@/components/records/cost-estimate";
 import { Button, IconButton } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { formatPreview } from "@/components/ui/text/body";
+import type { Agent } from "@/lib/client/agent";
 import { assertTextSize } from "@/lib/protocol/limits";
 import { TOUCH_TARGET_CLASS } from "../messages/message-bubble";
 import { useMentionCompletion } from "./mention-completion";
@@ -13,22 +17,24 @@ import type { MessageDraft } from "./use-message-draft";
 
 type Props = {
   ref: Ref<HTMLTextAreaElement>;
+  agent: Agent;
   contact: string;
   autoFocus: boolean;
   draft: MessageDraft;
+  attachments: Attachments;
   /** The thread on the screen, which may not be the one that the draft goes to. */
   shownThread: string | undefined;
   /** The names that `@` completes. */
   mentionable: string[];
   /** Shown below the text box. */
   hint?: ReactNode;
-  /** Attachments and options, shown above the text box. */
+  /** Pinned messages and options, shown above the text box. */
   children: ReactNode;
 
   onCancelReply(): void;
 
   /** If this throws, the text is kept and the error is shown. */
-  onSend(text: string): void;
+  onSend(text: string): Promise<void>;
 };
 
 const CONTEXT_ROW_CLASS =
@@ -38,9 +44,11 @@ const isTouch = (): boolean => window.matchMedia("(pointer: coarse)").matches;
 
 export function Composer({
   ref,
+  agent,
   contact,
   autoFocus,
   draft,
+  attachments,
   shownThread,
   mentionable,
   hint,
@@ -52,11 +60,12 @@ export function Composer({
   const [pasteError, setPasteError] = useState<unknown>();
   const mentions = useMentionCompletion(text, draft.setText, mentionable);
   const blank = text.trim() === "";
-  const send = useAction(() => {
+  const hasNothing = blank && attachments.files.length === 0;
+  const send = useAction(async () => {
     setPasteError(undefined);
-    if (blank) return;
+    if (hasNothing) return;
     assertTextSize(text);
-    onSend(text.trimEnd());
+    await onSend(text.trimEnd());
   });
 
   // Reject an oversized paste up front, because a browser can take minutes to lay it out.
@@ -104,7 +113,9 @@ export function Composer({
             <IconButton size="small" icon={X} label="Cancel the reply" onClick={onCancelReply} />
           </div>
         )}
-        <div className="flex items-end gap-2 p-2 pl-3.5">
+        <AttachmentTray attachments={attachments} className="border-b p-2" />
+        <div className="flex items-end gap-1.5 p-2">
+          <AttachButton attachments={attachments} />
           <textarea
             ref={ref}
             aria-label="Message"
@@ -113,6 +124,7 @@ export function Composer({
             dir="auto"
             // biome-ignore lint/a11y/noAutofocus: users open a conversation to write in it
             autoFocus={autoFocus && !isTouch()}
+            readOnly={Boolean(attachments.work)}
             value={text}
             onChange={(event) => draft.setText(event.target.value)}
             onKeyDown={onKeyDown}
@@ -124,12 +136,13 @@ export function Composer({
             variant="primary"
             icon={ArrowUp}
             label="Send"
-            disabled={blank}
+            disabled={hasNothing || Boolean(attachments.work)}
             onClick={() => send.run()}
           />
         </div>
       </div>
       {hint}
+      <UploadEstimate agent={agent} files={attachments.files} className="px-1 text-right" />
       <CostEstimate work={{ messages: 1 }} className="px-1 text-right" />
     </div>
   );

@@ -37,7 +37,7 @@ export function useMessageDraft(
     leaveThread: () => setDraftThread(NO_THREAD),
     /** Puts an unsent message back in the draft, with its thread and reply target. */
     restore({ text: restored, links }: OutgoingMessage): void {
-      setText(text ? `${text}\n\n${restored}` : restored);
+      setText([text, restored].filter(Boolean).join("\n\n"));
       setReplyRoot(links.replyTo);
       setDraftThread(links.thread ?? NO_THREAD);
     },

@@ -1,4 +1,6 @@
 import { useMemo, useRef, useState } from "react";
+import { AcceptedConversationContext } from "@/components/files/message-files";
+import { useAttachments } from "@/components/files/use-attachments";
 import { PinnedContextDialog } from "@/components/history/pinned-context-dialog";
 import { LeaveRequestNotices } from "@/components/records/biome-notices/leave-requests";
 import type { BiomeView } from "@/components/session/biomes/use-biomes";
@@ -19,7 +21,7 @@ import { buildRoundRequest } from "@/lib/client/requests/ask-team";
 import { foldRounds } from "@/lib/client/requests/fold-rounds";
 import { isBlocked } from "@/lib/client/settings/settings";
 import type { InboxMessage } from "@/lib/client/sync/items";
-import { parseBody } from "@/lib/protocol/request";
+import { parseBody, parseContent } from "@/lib/protocol/request";
 import { tryParseRoot } from "@/lib/protocol/root";
 import { addressesTeam, readTeam } from "@/lib/protocol/team";
 import { Composer, UnsentDraft } from "../composer/composer";
@@ -116,17 +118,23 @@ export function ConversationView({
   const detailsMessage = byRoot.get(detailsRoot ?? "");
   const draft = useMessageDraft(agent, contact, thread, byRoot);
 
-  function send(text: string): void {
+  const attachments = useAttachments(`message ${name} ${contact}`);
+  const isStranger = conversation !== undefined && isRequest(conversation);
+
+  function send(text: string): Promise<void> {
     const team = document && !draft.replyTo && addressesTeam(text, contact) && readTeam(document);
     const links = { thread: draft.thread, replyTo: draft.replyTo?.pointer.root };
-    void outbox.send(agent, {
+    const message = {
       ...(team ? buildRoundRequest(contact, team, text, draft.thread) : { to: contact, biome, text, links }),
       pins: pins.attached ? pins.messages.map(toPinnedMessage) : undefined,
       chained,
+    };
+    return attachments.sealInto(agent, message, (complete) => {
+      void outbox.send(agent, complete);
+      if (pins.attached) pins.replace([]);
+      draft.discard();
+      list.current?.scrollToEnd();
     });
-    if (pins.attached) pins.replace([]);
-    draft.discard();
-    list.current?.scrollToEnd();
   }
 
   function reply(message: InboxMessage | undefined): void {
@@ -140,101 +148,105 @@ export function ConversationView({
     const isRound = biome && body?.kind === "request";
     const question =
       isRound && (addressesTeam(body.markdown, contact) ? body.markdown : `@all ${body.markdown}`);
-    draft.restore(question ? { ...unsent, text: question } : unsent);
+    const { markdown, files } = parseContent(unsent.text);
+    draft.restore({ ...unsent, text: question || (files.length > 0 ? markdown : unsent.text) });
+    attachments.restore(unsent);
     input.current?.focus();
     if (unsent.pins) pins.replace(unsent.pins.map(({ entry }) => entry.rootHash));
     void outbox.discard(agent, id);
   }
 
   return (
-    <>
-      {(messages.length > 0 || thread) && (
-        <div className="flex shrink-0 items-center border-b pr-2.5">
-          <ThreadBar {...{ messages, unread }} current={thread} onSelect={setThread} />
-          <ConversationMenu {...{ agent, contact, biome, thread }} messages={shown} />
-        </div>
-      )}
-      {rows.length > 0 ? (
-        <ConversationTurnsContext value={turns}>
-          <MessageList
-            key={thread}
-            {...{ list, byRoot, thread, unread }}
-            onRead={markRead}
-            rows={foldedRows}
-            biome={document}
-            linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
-            pinned={pins.messages}
-            onPin={pins.toggle}
-            onContext={setContextRoot}
-            onDiscard={({ id }) => outbox.discard(agent, id)}
-            onReply={reply}
-            onForward={setForwarding}
-            onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
-            onThread={setThread}
-            onRetry={({ id }) => outbox.retry(agent, id)}
-            onEdit={edit}
+    <AcceptedConversationContext value={!isStranger && !blocked}>
+      <div data-drop-zone className="contents">
+        {(messages.length > 0 || thread) && (
+          <div className="flex shrink-0 items-center border-b pr-2.5">
+            <ThreadBar {...{ messages, unread }} current={thread} onSelect={setThread} />
+            <ConversationMenu {...{ agent, contact, biome, thread }} messages={shown} />
+          </div>
+        )}
+        {rows.length > 0 ? (
+          <ConversationTurnsContext value={turns}>
+            <MessageList
+              key={thread}
+              {...{ list, byRoot, thread, unread }}
+              onRead={markRead}
+              rows={foldedRows}
+              biome={document}
+              linkedMessage={detailsMessage ?? byRoot.get(atRoot ?? "")}
+              pinned={pins.messages}
+              onPin={pins.toggle}
+              onContext={setContextRoot}
+              onDiscard={({ id }) => outbox.discard(agent, id)}
+              onReply={reply}
+              onForward={setForwarding}
+              onDetails={({ pointer }) => setDetailsRoot(pointer.root)}
+              onThread={setThread}
+              onRetry={({ id }) => outbox.retry(agent, id)}
+              onEdit={edit}
+            />
+          </ConversationTurnsContext>
+        ) : (
+          <EmptyConversation {...{ agent, contact, biome, thread, emptyText }} />
+        )}
+        {!biome && (
+          <LeaveRequestNotices
+            matches={({ owner, member }) => owner === name && member === contact}
+            className="mx-auto w-full max-w-3xl px-4 pb-1"
           />
-        </ConversationTurnsContext>
-      ) : (
-        <EmptyConversation {...{ agent, contact, biome, thread, emptyText }} />
-      )}
-      {!biome && (
-        <LeaveRequestNotices
-          matches={({ owner, member }) => owner === name && member === contact}
-          className="mx-auto w-full max-w-3xl px-4 pb-1"
-        />
-      )}
-      {conversation && isRequest(conversation) && rows.length === shown.length && (
-        <MessageRequestNotice agent={agent} contact={contact} request={conversation} />
-      )}
-      {readOnlyReason && (
-        <div className="mx-auto w-full max-w-3xl shrink-0 p-4">
-          <Notice>{readOnlyReason}</Notice>
-        </div>
-      )}
-      {!readOnlyReason && !blocked && (
-        <Composer
-          ref={input}
-          {...{ contact, draft, autoFocus }}
-          shownThread={thread}
-          mentionable={[...new Set(mentionable)].filter((each) => each !== name)}
-          hint={
-            document && (
-              <WakeHint
-                text={draft.text}
-                isReply={draft.replyTo !== undefined}
-                sender={name}
-                biome={document}
-              />
-            )
-          }
-          onCancelReply={() => reply(undefined)}
-          onSend={send}
-        >
-          <PinTray agent={name} pins={pins} />
-          {agent.signer.prompts && (
-            <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
-              <Checkbox
-                label="Keep a history chain (one more wallet prompt)"
-                checked={chained}
-                onChange={setChained}
-              />
-            </div>
-          )}
-        </Composer>
-      )}
-      {(readOnlyReason || blocked) && draft.text && (
-        <UnsentDraft text={draft.text} onDiscard={draft.discard} />
-      )}
-      {forwarding && (
-        <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
-      )}
-      {context && (
-        <PinnedContextDialog agent={agent} root={context} onClose={() => setContextRoot(undefined)} />
-      )}
-      {detailsMessage && (
-        <MessageDetailsDialog message={detailsMessage} onClose={() => setDetailsRoot(undefined)} />
-      )}
-    </>
+        )}
+        {conversation && isStranger && rows.length === shown.length && (
+          <MessageRequestNotice agent={agent} contact={contact} request={conversation} />
+        )}
+        {readOnlyReason && (
+          <div className="mx-auto w-full max-w-3xl shrink-0 p-4">
+            <Notice>{readOnlyReason}</Notice>
+          </div>
+        )}
+        {!readOnlyReason && !blocked && (
+          <Composer
+            ref={input}
+            {...{ agent, contact, draft, attachments, autoFocus }}
+            shownThread={thread}
+            mentionable={[...new Set(mentionable)].filter((each) => each !== name)}
+            hint={
+              document && (
+                <WakeHint
+                  text={draft.text}
+                  isReply={draft.replyTo !== undefined}
+                  sender={name}
+                  biome={document}
+                />
+              )
+            }
+            onCancelReply={() => reply(undefined)}
+            onSend={send}
+          >
+            <PinTray agent={name} pins={pins} />
+            {agent.signer.prompts && (
+              <div className="border-b px-3.5 py-1.5 text-[13px] text-muted">
+                <Checkbox
+                  label="Keep a history chain (one more wallet prompt)"
+                  checked={chained}
+                  onChange={setChained}
+                />
+              </div>
+            )}
+          </Composer>
+        )}
+        {(readOnlyReason || blocked) && draft.text && (
+          <UnsentDraft text={draft.text} onDiscard={draft.discard} />
+        )}
+        {forwarding && (
+          <ForwardDialog agent={agent} message={forwarding} onClose={() => setForwarding(undefined)} />
+        )}
+        {context && (
+          <PinnedContextDialog agent={agent} root={context} onClose={() => setContextRoot(undefined)} />
+        )}
+        {detailsMessage && (
+          <MessageDetailsDialog message={detailsMessage} onClose={() => setDetailsRoot(undefined)} />
+        )}
+      </div>
+    </AcceptedConversationContext>
   );
 }

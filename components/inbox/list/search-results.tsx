@@ -16,7 +16,7 @@ import { stripMarkup } from "@/components/ui/text/body";
 import { RelativeTime } from "@/components/ui/time";
 import { getId, VirtualList } from "@/components/ui/virtual-list";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
-import { getSearchExcerpt, searchMessages } from "@/lib/client/conversations/search";
+import { getSearchExcerpt, searchableText, searchMessages } from "@/lib/client/conversations/search";
 import type { InboxMessage } from "@/lib/client/sync/items";
 
 export function MessageSearchResults({ search }: { search: string }) {
@@ -52,8 +52,11 @@ export function MessageSearchResults({ search }: { search: string }) {
 }
 
 function ResultRow({ message, search }: { message: InboxMessage; search: string }) {
-  const { peer, biome, envelope, pointer, text } = message;
-  const [before, term, after] = useMemo(() => getSearchExcerpt(stripMarkup(text), search), [text, search]);
+  const { peer, biome, envelope, pointer } = message;
+  const [before, term, after] = useMemo(
+    () => getSearchExcerpt(stripMarkup(searchableText(message)), search),
+    [message, search],
+  );
   return (
     <AppLink
       href={paths.message(message, search)}

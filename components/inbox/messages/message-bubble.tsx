@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import type { ComponentProps, ReactNode } from "react";
+import { MessageFiles } from "@/components/files/message-files";
 import { Avatar } from "@/components/ui/avatar";
 import { formatPreview } from "@/components/ui/text/body";
 import { FormattedBody } from "@/components/ui/text/message-body";
@@ -15,13 +16,13 @@ type Props = ComponentProps<typeof FormattedBody> & {
   showSender?: boolean;
   /** Highlights the message that the URL links to. */
   marked?: boolean;
-
+  isUnsent?: boolean;
   quote: ReactNode;
   /** Shown below the bubble. */
   children: ReactNode;
 };
 
-export function MessageBubble({ from, own, showSender, marked, quote, children, ...body }: Props) {
+export function MessageBubble({ from, own, showSender, marked, isUnsent, quote, children, ...body }: Props) {
   return (
     <article
       aria-label={`From ${from}`}
@@ -45,7 +46,7 @@ export function MessageBubble({ from, own, showSender, marked, quote, children, 
         )}
       >
         {quote}
-        <FormattedBody {...body} />
+        <FormattedBody {...body} files={<MessageFiles text={body.body} isUnsent={isUnsent} />} />
       </div>
       <div className={clsx("contents", TOUCH_TARGET_CLASS)}>{children}</div>
     </article>

@@ -8,6 +8,7 @@ import { paths } from "@/components/ui/routing/paths";
 import { exactTextLabel, mayContainMarkup } from "@/components/ui/text/message-body";
 import { RelativeTime } from "@/components/ui/time";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
+import { textWithoutFiles } from "@/lib/client/requests/body";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { Root } from "@/lib/protocol/root";
 import { MessageBubble } from "./message-bubble";
@@ -90,7 +91,7 @@ export function MessageRow({ message, quote, showThread, marked, pinned, search,
             onClick={() => onPin(message)}
           />
           <Action icon={History} label="History" onClick={openHistory} />
-          {mayContainMarkup(text) && (
+          {mayContainMarkup(textWithoutFiles(message)) && (
             <Action
               icon={Code}
               active={exact}

@@ -6,6 +6,7 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { formatCount } from "@/components/ui/name";
 import { Notice } from "@/components/ui/notice";
+import { ProgressBar } from "@/components/ui/progress-bar";
 import { Spinner } from "@/components/ui/states";
 import { Stepper, StoppedStepNotice } from "@/components/ui/stepper";
 import type { OutboxItem } from "@/lib/client/outbox/outbox";
@@ -39,10 +40,16 @@ export function OutgoingRow({ outgoing, quote, onRetry, onEdit, onDiscard }: Pro
     ),
     onRetry: () => onRetry(outgoing),
   };
+  const [uploaded, chunks] = [delivery.chunksUploaded ?? 0, message.chunks?.length ?? 0];
+  const isUploading = uploaded < chunks && !delivery.sealed && !obstacle && !isStopped(progress);
   return (
-    <MessageBubble own from={from} body={message.text} quote={quote}>
+    <MessageBubble own isUnsent from={from} body={message.text} quote={quote}>
       {message.pins && <Badge icon={Paperclip}>{formatCount(message.pins.length, "pinned message")}</Badge>}
-      {progress.steps.some(({ prompts }) => prompts > 0) ? (
+      {isUploading ? (
+        <div className="mt-1 w-72 max-w-full px-1">
+          <ProgressBar label="Uploading" value={uploaded} max={chunks} onCancel={() => onEdit(outgoing)} />
+        </div>
+      ) : progress.steps.some(({ prompts }) => prompts > 0) ? (
         <div className="mt-1 w-80 max-w-full rounded-xl border p-3 text-[13px]">
           <Stepper {...stepper} />
         </div>

@@ -1,4 +1,7 @@
 import { useState } from "react";
+import { AttachmentField } from "@/components/files/attachment-tray";
+import { UploadEstimate } from "@/components/files/upload-estimate";
+import { useAttachments } from "@/components/files/use-attachments";
 import { CostEstimate } from "@/components/records/cost-estimate";
 import { useTextDraft } from "@/components/session/hooks/use-draft";
 import { useMailStore } from "@/components/session/mail/mail-context";
@@ -43,12 +46,16 @@ export function AskTeamDialog({ askers, biome, thread, onAsked, onClose }: Props
   const team = readTeam(biome);
   const leadState = useWaitingStates()(team?.lead ?? "");
   const isBlank = text.trim() === "";
+  const attachments = useAttachments(`question ${biome.name} ${thread ?? ""}`);
   const ask = useAction(() => {
     if (!team) throw new Error(`${biome.name} is no longer a team.`);
-    void outbox.send(asker, { ...buildRoundRequest(biome.name, team, text.trim(), thread), chained });
-    setText("");
-    onAsked?.(name);
-    onClose();
+    const question = { ...buildRoundRequest(biome.name, team, text.trim(), thread), chained };
+    return attachments.sealInto(asker, question, (complete) => {
+      void outbox.send(asker, complete);
+      setText("");
+      onAsked?.(name);
+      onClose();
+    });
   });
   return (
     <Dialog title={thread ? "Follow up" : "Ask the team"} onClose={onClose}>
@@ -63,10 +70,13 @@ export function AskTeamDialog({ askers, biome, thread, onAsked, onClose }: Props
           rows={4}
           dir="auto"
           hint={team && describeRound(biome, team, name)}
+          readOnly={Boolean(attachments.work)}
           value={text}
           onChange={setText}
           onKeyDown={(event) => isSubmitShortcut(event) && !isBlank && ask.run()}
         />
+        <AttachmentField attachments={attachments} />
+        <UploadEstimate agent={asker} files={attachments.files} />
         {askers.length > 1 && (
           <SelectField
             label="Ask as"

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { CornerDownRight, Forward, UsersRound } from "lucide-react";
 import { ApprovalCard, TurnButton } from "@/components/activity/turn/turn-actions";
+import { MessageFiles } from "@/components/files/message-files";
 import { useMailState, useMailStore } from "@/components/session/mail/mail-context";
 import { useAgent } from "@/components/session/unlocked-session";
 import { Badge, type Tone } from "@/components/ui/badge";
@@ -85,6 +86,7 @@ export function RoundCard(props: Props) {
           <div className="font-medium text-[15px]">
             <Markdown text={body.markdown} search={search} />
           </div>
+          <MessageFiles text={message.text} />
         </header>
         {status.members.length > 0 && (
           <ul aria-label="Members’ answers" className="divide-y">
@@ -136,6 +138,7 @@ function RoundResult({
         <PostDetailsButton message={answer.message} onDetails={onDetails} />
       </div>
       <Markdown text={answer.markdown} search={search} />
+      <MessageFiles text={answer.message.text} />
       <div className="flex flex-wrap items-center justify-end gap-1">
         <span className="wrap-anywhere min-w-0 flex-1 basis-40 text-muted text-xs empty:hidden max-sm:basis-full">
           {absent.length > 0 && `Absent: ${formatNameList(absent, 5)}`}

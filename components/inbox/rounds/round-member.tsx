@@ -1,6 +1,7 @@
 import { Check, CircleDashed, Clock, Info, type LucideIcon, UserMinus, X } from "lucide-react";
 import { StateBadge } from "@/components/activity/state-badge";
 import { ApprovalCard } from "@/components/activity/turn/turn-actions";
+import { MessageFiles } from "@/components/files/message-files";
 import { Avatar } from "@/components/ui/avatar";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
@@ -91,6 +92,7 @@ export function RoundMemberRow({
         )}
         {turn && <ApprovalCard turn={turn} />}
         {answer && <Markdown text={answer.markdown} search={search} />}
+        {answer && <MessageFiles text={answer.message.text} />}
         {state === "late" && <p className="text-muted text-xs">This came too late for the result.</p>}
       </div>
     </li>

@@ -1,9 +1,26 @@
 import { parseForward } from "@/lib/client/conversations/forward";
+import { toSafeFileName } from "@/lib/protocol/file-name";
+import { parseBody, parseContent } from "@/lib/protocol/request";
 
 /** Other Hermes apps send JSON with a `kind` and often `markdown`. Any other JSON is `verbatim` text. */
-export type ParsedBody = { source?: string; json?: object; kind?: string; text?: string; verbatim?: boolean };
+export type ParsedBody = {
+  source?: string;
+  json?: object;
+  kind?: string;
+  text?: string;
+  verbatim?: boolean;
+  fileNames?: string[];
+};
 
 export function parseMessageBody(body: string): ParsedBody {
+  const { markdown, files } = parseContent(body);
+  // The JSON of a message with files holds their keys, so it is not shown.
+  if (files.length > 0)
+    return {
+      ...parseForward(markdown),
+      kind: parseBody(body)?.kind,
+      fileNames: files.map(({ name }) => toSafeFileName(name)),
+    };
   const { source, text } = parseForward(body);
   if (!/^\s*[{[]/.test(text)) return { source, text };
   let hasSafeNumbers = true;
@@ -32,8 +49,8 @@ export const stripMarkup = (text: string): string =>
 
 /** A one-line summary of a message body, for lists and quotes. */
 export function formatPreview(body: string): string {
-  const { source, json, kind, text = "", verbatim } = parseMessageBody(body);
+  const { source, json, kind, text = "", verbatim, fileNames } = parseMessageBody(body);
   const start = text.trimStart().slice(0, 300);
   const line = (verbatim ? start : stripMarkup(start)).replace(/\s+/g, " ").trim();
-  return `${source ? "Forwarded: " : ""}${line || kind || (json ? "Data" : "Empty message")}`;
+  return `${source ? "Forwarded: " : ""}${line || fileNames?.join(", ") || kind || (json ? "Data" : "Empty message")}`;
 }

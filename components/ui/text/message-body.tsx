@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { Forward } from "lucide-react";
-import { useMemo, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { findSearchMatches } from "@/lib/client/conversations/search";
 import { parseMessageBody } from "./body";
 import { JsonTree } from "./json-tree";
@@ -36,19 +36,33 @@ export function MessageBody({ body }: { body: string }) {
   );
 }
 
+type FormattedBodyProps = {
+  body: string;
+  exact?: boolean;
+  search?: string;
+  /** Shown in place of the files' names. */
+  files?: ReactNode;
+};
+
 /** `MessageBody` without the toggle button. The words of `search` are highlighted. */
-export function FormattedBody({ body, exact, search }: { body: string; exact?: boolean; search?: string }) {
-  const { source, json, kind, text, verbatim } = useMemo(() => parseMessageBody(body), [body]);
+export function FormattedBody({ body: whole, exact, search, files }: FormattedBodyProps) {
+  const { source, json, kind, text, verbatim, fileNames } = useMemo(() => parseMessageBody(whole), [whole]);
+  const body = fileNames ? (text ?? "") : whole;
   const hidesMatch = useMemo(() => {
     if (!search || text === body) return false;
     return findSearchMatches(text ?? "", search).length === 0 && findSearchMatches(body, search).length > 0;
   }, [body, text, search]);
-  if (body.trim() === "") return <p className="text-muted italic">Empty message</p>;
+  const fileList =
+    fileNames && (files ?? <p className="wrap-anywhere text-muted text-xs">With {fileNames.join(", ")}</p>);
+  if (whole.trim() === "") return <p className="text-muted italic">Empty message</p>;
   if (exact || hidesMatch) {
     return (
-      <div className="font-mono text-[13px]">
-        <Markdown verbatim text={body} search={search} />
-      </div>
+      <>
+        <div className="font-mono text-[13px]">
+          <Markdown verbatim text={body} search={search} />
+        </div>
+        {fileList}
+      </>
     );
   }
   return (
@@ -71,6 +85,7 @@ export function FormattedBody({ body, exact, search }: { body: string; exact?: b
       )}
       {text && <Markdown {...{ text, search, verbatim }} />}
       {json && <JsonTree name="data" value={json} />}
+      {fileList}
     </div>
   );
 }

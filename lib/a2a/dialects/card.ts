@@ -1,8 +1,14 @@
 import type { EndpointSettings } from "../endpoint";
 
-export type AgentCardInput = { agent: string; url: string; settings: EndpointSettings; needsToken: boolean };
+export type AgentCardInput = {
+  agent: string;
+  url: string;
+  settings: EndpointSettings;
+  needsToken: boolean;
+  inputModes?: string[];
+};
 
-function commonFields({ agent, settings }: AgentCardInput) {
+function commonFields({ agent, settings, inputModes }: AgentCardInput) {
   const description = settings.description || `The A2A endpoint of ${agent}.`;
   const general = { id: "general", name: "General", description: "Takes a task in plain words.", tags: [] };
   const skills = settings.skills.length > 0 ? settings.skills : [general];
@@ -10,7 +16,7 @@ function commonFields({ agent, settings }: AgentCardInput) {
     name: settings.name || agent,
     description,
     version: "1.0.0",
-    defaultInputModes: ["text/plain", "application/json", "*/*"],
+    defaultInputModes: inputModes ?? ["text/plain", "application/json", "*/*"],
     defaultOutputModes: ["text/plain", "application/json"],
     // The specification requires a description and at least one tag for each skill.
     skills: skills.map((skill) => ({

@@ -38,6 +38,9 @@ function redactChunks(texts: string[], kinds: Set<string>, options: RedactOption
 export const redact = (text: string, kinds = new Set<string>(), options: RedactOptions = {}): string =>
   redactChunks([text], kinds, options).join("");
 
+export const formatWithheldNotice = (name: string): string =>
+  `[Withheld, since it holds a credential: ${name}]`;
+
 export type GuardedParts = {
   parts: Part[];
   /** The kinds of secret that were redacted from text and data. */
@@ -79,7 +82,7 @@ export function guardParts(parts: Part[], options: RedactOptions = {}): GuardedP
   for (const chunks of filesWithCredentials(parts)) {
     const name = redact(chunks[0]?.filename || "a file with no name").slice(0, 200);
     withheld.push(name);
-    const notice = { text: `[Withheld, since it holds a credential: ${name}]` };
+    const notice = { text: formatWithheldNotice(name) };
     for (const chunk of chunks) replacements.set(chunk, chunk === chunks[0] ? [notice] : []);
   }
 

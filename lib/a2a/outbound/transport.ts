@@ -74,21 +74,32 @@ export async function requestPeer(
   return requestOnce(next.href, request, options);
 }
 
-async function requestOnce(
+/** Adds the peer's token if the address has its origin, or else names the sender to a console on this machine. */
+export function identifyTo(
   address: string,
-  { version, auth, json }: PeerRequest,
-  { credential, senderKey, ...options }: PeerRequestOptions,
-): Promise<PeerResponse> {
+  { credential, senderKey }: PeerConnectionOptions,
+  auth?: PeerAuth,
+) {
   const { origin, hostname } = new URL(address);
   const token = credential?.origin === origin && credential.token;
   const { url = address, headers: secret } = token ? applyPeerAuth(address, token, auth) : {};
   const namesSender = !token && senderKey && isLocalHost(hostname);
-  const headers = {
-    accept: "application/json",
-    ...(version && { "a2a-version": version }),
+  const headers: Record<string, string> = {
     ...(namesSender && { [SENDER_HEADER]: createHmac("sha256", senderKey).update(origin).digest("hex") }),
     ...secret,
   };
+  return { url, headers, token };
+}
+
+async function requestOnce(
+  address: string,
+  { version, auth, json }: PeerRequest,
+  options: PeerRequestOptions,
+): Promise<PeerResponse> {
+  const { origin } = new URL(address);
+  const { credential } = options;
+  const { url, token, headers: identity } = identifyTo(address, options, auth);
+  const headers = { accept: "application/json", ...(version && { "a2a-version": version }), ...identity };
   function unreachable(error: unknown): never {
     const advice =
       error instanceof PrivateAddressError ? " A2A_ALLOW_PRIVATE_PEERS=true lets the console call it." : "";

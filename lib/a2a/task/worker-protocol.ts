@@ -14,6 +14,8 @@ export const claimRequestSchema = z.object({
   wait: z.number().min(0).max(25).default(0),
   /** Set after a restart. Turns that the previous process began then fail now, not at the deadline. */
   restarted: z.boolean().default(false),
+  /** The media types that the back end takes, for the agent's card. Without it, the card says any. */
+  inputModes: z.array(z.string().max(100)).max(50).optional(),
 });
 
 /** A turn that is offered to a runner. The runner owns it once its `start` report is accepted. */

@@ -12,6 +12,7 @@ import {
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { decodeUtf8File } from "@/lib/protocol/text";
 import { formatGuardNotes, formatTaskResult, PeerClient } from "@/lib/runner/tools/peer-client";
+import { filesFromPaths, saveFilesTo } from "@/lib/sdk/node-files";
 import { readEnvFile, readEnvironment } from "@/lib/server/config/settings";
 import { readCallTimeout } from "../call-timeout";
 import { readStandardInput } from "../input";
@@ -20,15 +21,21 @@ import {
   createNotePrinter,
   formatMessageBlock,
   printColumns,
+  printFileNotes,
   printJson,
   printLine,
   printNote,
 } from "../output";
 
 type AddOptions = AgentCommandOptions & { description?: string; timeout?: number };
-type CallOptions = AgentCommandOptions & { timeout?: number; continue?: string };
+type CallOptions = AgentCommandOptions & {
+  timeout?: number;
+  continue?: string;
+  file: string[];
+  save?: string;
+};
 type TasksOptions = AgentCommandOptions & { limit?: number; before?: string };
-type TaskOptions = AgentCommandOptions & { timeout: number; cancel?: boolean };
+type TaskOptions = AgentCommandOptions & { timeout: number; cancel?: boolean; save?: string };
 
 const openPeerClient = async (options: AgentCommandOptions) =>
   new PeerClient(await openAgentClient(options), readCallTimeout);
@@ -92,19 +99,24 @@ export async function a2aDiscoverCommand(peer: string, options: AgentCommandOpti
 }
 
 /** Prints the task's output in any state. Throws unless the task completed or needs more input. */
-function printTask(view: PeerCallView, { json }: AgentCommandOptions): void {
+async function printTask(
+  peerClient: PeerClient,
+  view: PeerCallView,
+  { json, save }: { json?: boolean; save?: string },
+): Promise<void> {
+  const files = await saveFilesTo(save, peerClient.filesOf(view));
   const { id, peer, state, note } = view;
   const text = [formatTaskResult(view), state === "input-required" && note].filter(Boolean).join("\n\n");
-  if (json) printJson(view);
+  if (json) printJson({ ...view, files });
   else if (text) printLine(text);
   for (const notice of formatGuardNotes(view)) printNote(notice);
   // The note may say that the peer's own guard changed the answer.
   if (state === "completed" && note) printNote(note);
-  const files = view.artifacts.flatMap(({ parts }) => parts.filter(({ raw }) => raw !== undefined));
-  if (files.length > 0 && !json) {
-    const names = files.map(({ filename, mediaType }) => filename ?? mediaType ?? "a file").join(", ");
-    printNote(`Not printed: ${names}. For the bytes, use: a2a task ${id} --json --key FILE`);
-  }
+  if (!json && save) printFileNotes(files);
+  else if (!json && files)
+    printNote(
+      `Not saved: ${files.map(({ name }) => name).join(", ")}. Get the files with: a2a task ${id} --save DIR --key FILE`,
+    );
   if (state === "input-required")
     printNote(`${peer} asks for more. Answer with: a2a call PEER TEXT --continue ${id} --key FILE`);
   else if (state === "working")
@@ -120,11 +132,16 @@ export async function a2aCallCommand(
   text: string | undefined,
   options: CallOptions,
 ): Promise<void> {
+  const files = await filesFromPaths(options.file);
   const peerClient = await openPeerClient(options);
   const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
   const printProgress = createNotePrinter();
   const onWorking = process.stderr.isTTY ? ({ note }: PeerCallView) => printProgress(note) : undefined;
-  printTask(await peerClient.call(request, { timeout: options.timeout, onWorking }), options);
+  await printTask(
+    peerClient,
+    await peerClient.call(request, { timeout: options.timeout, onWorking }, files),
+    options,
+  );
 }
 
 export async function a2aTasksCommand(options: TasksOptions): Promise<void> {
@@ -137,7 +154,8 @@ export async function a2aTasksCommand(options: TasksOptions): Promise<void> {
 
 export async function a2aTaskCommand(id: string, options: TaskOptions): Promise<void> {
   const peerClient = await openPeerClient(options);
-  if (!options.cancel) return printTask(await peerClient.waitForTask(id.trim(), options), options);
+  if (!options.cancel)
+    return printTask(peerClient, await peerClient.waitForTask(id.trim(), options), options);
   await peerClient.cancel(id.trim());
   if (options.json) printJson(await peerClient.waitForTask(id.trim(), {}));
   else printNote(`Cancelled the task ${id.trim()}.`);

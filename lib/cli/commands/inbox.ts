@@ -1,9 +1,13 @@
 import { ConsoleEvents } from "@/lib/client/events/console-events";
 import { formatIsoTime } from "@/lib/client/history/transcript";
+import { filesOf, textWithoutFiles } from "@/lib/client/requests/body";
 import { type InboxItem, type InboxMessage, isDueSoon } from "@/lib/client/sync/items";
 import { startPolling } from "@/lib/client/sync/poll";
 import { formatError } from "@/lib/network/errors";
+import { describeFile } from "@/lib/protocol/file";
 import { parseName } from "@/lib/protocol/names";
+import type { SavedFile } from "@/lib/sdk/node-files";
+import { StrangerError, saveMessageFiles } from "../inbox-files";
 import { readInboxMessages, toMessageJson } from "../inbox-messages";
 import { findNewOwners } from "../new-owners";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
@@ -16,7 +20,12 @@ import {
   printResult,
 } from "../output";
 
-type InboxCommandOptions = AgentCommandOptions & { follow?: boolean; biome?: string };
+type InboxCommandOptions = AgentCommandOptions & {
+  follow?: boolean;
+  biome?: string;
+  save?: string;
+  allow: string[];
+};
 
 export async function inboxCommand(options: InboxCommandOptions): Promise<void> {
   const client = await openAgentClient(options);
@@ -29,6 +38,18 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
     if (!options.follow) process.exitCode = 1;
   };
 
+  const allowed = options.allow.map(parseName);
+
+  /** A file that cannot be saved does not keep the other messages from being listed. */
+  async function save(message: InboxMessage): Promise<SavedFile[] | undefined> {
+    if (options.save === undefined) return undefined;
+    return saveMessageFiles(client, message, options.save, allowed).catch((error: unknown) => {
+      printNote(formatError(error));
+      if (!(error instanceof StrangerError)) process.exitCode = 1;
+      return undefined;
+    });
+  }
+
   async function showNew(): Promise<void> {
     const { items, messages } = await readInboxMessages(client, biome);
     // Keyed by sender and nonce, because log positions change in a reorg.
@@ -39,11 +60,21 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
     const owners = await findNewOwners(network, { all: messages, wanted: new Set(fresh) }, (error) =>
       printNote(`It is not known whether a sender's name has changed hands. ${formatError(error)}`),
     );
-    const toJson = (message: InboxMessage) => ({ ...toMessageJson(message), newOwner: owners.get(message) });
+    const saved = new Map<InboxMessage, SavedFile[] | undefined>();
+    for (const message of fresh) saved.set(message, await save(message));
+    const toJson = (message: InboxMessage) => ({
+      ...toMessageJson(message),
+      ...(saved.get(message) && { files: saved.get(message) }),
+      newOwner: owners.get(message),
+    });
     if (options.json && !options.follow) printJson(fresh.map(toJson));
     else
       for (const message of fresh)
-        printResult(options, toJson(message), formatMessage(message, owners.get(message)));
+        printResult(
+          options,
+          toJson(message),
+          formatMessage(message, owners.get(message), saved.get(message)),
+        );
     printCounts(formatCounts(items));
   }
 
@@ -59,7 +90,11 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
   });
 }
 
-function formatMessage({ envelope, text, pointer }: InboxMessage, newOwner?: string): string {
+function formatMessage(message: InboxMessage, newOwner?: string, saved?: SavedFile[]): string {
+  const { envelope, pointer } = message;
+  const files: SavedFile[] = saved ?? filesOf(message);
+  const lines = files.map((file) => `${describeFile(file)} ${file.path ?? ""}`.trim());
+  const text = [textWithoutFiles(message), ...lines].filter(Boolean).join("\n");
   const { from, thread, replyTo, history, context } = envelope;
   const notes = [
     newOwner && `new owner ${newOwner}`,

@@ -1,6 +1,7 @@
 import type { McpServer, ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { type AgentTools, ASK_AGENT, formatAskResult, LIST_AGENTS } from "@/lib/runner/tools/agent-tools";
+import { type NamedFolders, pathsField } from "./folders";
 import {
   createProgressSender,
   DEFAULT_MAX_WAIT_SECONDS,
@@ -11,24 +12,36 @@ import {
 } from "./results";
 
 const askSchema = ASK_AGENT.inputSchema.partial().extend({
+  files: pathsField,
   request_id: z
     .string()
     .optional()
     .describe("In place of to and text: an earlier request, to go on waiting for it"),
 });
 
-export function addAskTools(server: McpServer, tools: AgentTools, maxWait = DEFAULT_MAX_WAIT_SECONDS): void {
+export function addAskTools(
+  server: McpServer,
+  tools: AgentTools,
+  folders: NamedFolders,
+  maxWait = DEFAULT_MAX_WAIT_SECONDS,
+): void {
   async function ask(
-    { to, text: question, request_id }: z.infer<typeof askSchema>,
+    { to, text: question, files, request_id }: z.infer<typeof askSchema>,
     context: ServerContext,
   ): Promise<ToolResult> {
     const timeUp = AbortSignal.timeout(1000 * maxWait);
     if (!request_id && !(to && question))
       throw new Error("Give to and text, or the request_id of an earlier call.");
-    const requestId = request_id?.trim() || (await tools.send({ to: to ?? "", text: question ?? "" }));
+    const requestId =
+      request_id?.trim() ||
+      (await tools.send({ to: to ?? "", text: question ?? "", files: await folders.open(files) }));
     try {
       const signal = AbortSignal.any([timeUp, context.mcpReq.signal]);
-      const result = await tools.wait(requestId, { signal, onProgress: createProgressSender(context) });
+      const result = await tools.wait(requestId, {
+        signal,
+        saveTo: folders.saveTo,
+        onProgress: createProgressSender(context),
+      });
       return { ...text(formatAskResult(result)), isError: result.state === "failed" };
     } catch (error) {
       if (!timeUp.aborted) throw error;

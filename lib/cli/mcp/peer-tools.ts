@@ -1,12 +1,15 @@
 import type { McpServer, ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { MAX_LISTED_CALLS, type PeerCallView } from "@/lib/api/peers";
+import { describeFile } from "@/lib/protocol/file";
 import {
   formatGuardNotes,
   formatTaskResult,
   type PeerClient,
   type TaskWaitOptions,
 } from "@/lib/runner/tools/peer-client";
+import { saveFilesTo } from "@/lib/sdk/node-files";
+import { NamedFolders, pathsField } from "./folders";
 import {
   createProgressSender,
   DEFAULT_MAX_WAIT_SECONDS,
@@ -22,15 +25,28 @@ const NEXT_STEP_HINTS: Partial<Record<PeerCallView["state"], string>> = {
   "input-required": "The peer asks for more. Answer with a2a_call, and this id as task_id.",
 };
 
-function taskResult(view: PeerCallView): ToolResult {
+/** With a folder, the task's files are saved there. Without one, those that came inline are returned. */
+async function taskResult(peerClient: PeerClient, view: PeerCallView, folder?: string): Promise<ToolResult> {
   const { id, peer, state, note } = view;
   const heading = `[Task ${id} with ${peer}: ${state}]`;
-  const lines = [heading, ...formatGuardNotes(view), formatTaskResult(view), note, NEXT_STEP_HINTS[state]];
+  const saved = folder === undefined ? [] : ((await saveFilesTo(folder, peerClient.filesOf(view))) ?? []);
+  const paths = saved.map((file) => `${describeFile(file)} Saved as ${file.path}`);
+  const lines = [
+    heading,
+    ...formatGuardNotes(view),
+    formatTaskResult(view),
+    ...paths,
+    note,
+    NEXT_STEP_HINTS[state],
+  ];
   const { content } = text(lines.filter(Boolean).join("\n\n"));
-  return { content: [...content, ...filesOf(view)], isError: state === "failed" || state === "rejected" };
+  return {
+    content: [...content, ...(folder === undefined ? inlineFilesOf(view) : [])],
+    isError: state === "failed" || state === "rejected",
+  };
 }
 
-function filesOf({ id, artifacts }: PeerCallView): ToolResult["content"] {
+function inlineFilesOf({ id, artifacts }: PeerCallView): ToolResult["content"] {
   return artifacts
     .flatMap(({ parts }) => parts)
     .flatMap(({ raw, filename = "file", mediaType: mimeType }, index): ToolResult["content"] => {
@@ -60,6 +76,7 @@ export function addPeerTools(
   server: McpServer,
   peerClient: PeerClient,
   maxWait = DEFAULT_MAX_WAIT_SECONDS,
+  folders = new NamedFolders(),
 ): void {
   server.registerTool(
     "a2a_list",
@@ -90,6 +107,7 @@ export function addPeerTools(
       inputSchema: z.object({
         peer: peer.optional(),
         message: z.string().describe("The task. A credential in it is taken out, and the result says so."),
+        files: pathsField,
         task_id: z
           .string()
           .optional()
@@ -103,7 +121,9 @@ export function addPeerTools(
     },
     tool(async (input, context) => {
       const call = { peer: input.peer, continues: input.task_id, text: input.message };
-      return taskResult(await peerClient.call(call, waitOptionsFor(context, maxWait, input.timeout)));
+      const waitOptions = waitOptionsFor(context, maxWait, input.timeout);
+      const view = await peerClient.call(call, waitOptions, await folders.open(input.files));
+      return taskResult(peerClient, view, folders.saveTo);
     }),
   );
   server.registerTool(
@@ -122,7 +142,7 @@ export function addPeerTools(
       const waitOptions = waitOptionsFor(context, maxWait, input.timeout);
       const id = input.task_id.trim();
       if (input.cancel) await peerClient.cancel(id);
-      return taskResult(await peerClient.waitForTask(id, waitOptions));
+      return taskResult(peerClient, await peerClient.waitForTask(id, waitOptions), folders.saveTo);
     }),
   );
   server.registerTool(

@@ -1,4 +1,5 @@
 import { comparePositions } from "@/lib/network/rpc/logs";
+import { filesOf, textWithoutFiles } from "../requests/body";
 import { getOrCreate } from "../store/get-or-create";
 import type { InboxMessage } from "../sync/items";
 import type { Conversation } from "./conversations";
@@ -13,15 +14,21 @@ export function parseSearchTerms(search: string): string[] {
 
 const normalized = new WeakMap<InboxMessage, string>();
 
-/** Finds messages with every term in their text, sender, contact or thread. Newest first, deduplicated. */
+export const searchableText = (message: InboxMessage): string =>
+  [textWithoutFiles(message), ...filesOf(message).map(({ name }) => name)].join(" ");
+
+/** Finds messages with every term in their text, files' names, sender, contact or thread. Newest first, deduplicated. */
 export function searchMessages(conversations: Conversation[], search: string): InboxMessage[] {
   const terms = parseSearchTerms(search);
   if (terms.length === 0) return [];
   const found = new Map<string, InboxMessage>();
   for (const message of conversations.flatMap(({ messages }) => messages)) {
-    const { text, peer, envelope, pointer } = message;
+    const { peer, envelope, pointer } = message;
     const haystack = getOrCreate(normalized, message, () =>
-      normalize(`${text} @${envelope.from} @${peer} #${envelope.thread ?? ""}`).replace(/\s+/g, " "),
+      normalize(`${searchableText(message)} @${envelope.from} @${peer} #${envelope.thread ?? ""}`).replace(
+        /\s+/g,
+        " ",
+      ),
     );
     if (terms.every((term) => haystack.includes(term))) getOrCreate(found, pointer.root, () => message);
   }

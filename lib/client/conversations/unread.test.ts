@@ -6,6 +6,7 @@ import { getUnreadMessages, markRead } from "./unread";
 
 const message = (block, { from = "bob.eth", ...links } = {}) => ({
   reader: "me.eth",
+  text: "Hi",
   envelope: { from, ...links },
   pointer: { block, index: 0, root: `root ${block}` },
 });

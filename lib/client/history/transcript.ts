@@ -1,3 +1,5 @@
+import type { FileInfo } from "@/lib/protocol/file";
+import { parseContent } from "@/lib/protocol/request";
 import type { Root } from "@/lib/protocol/root";
 import type { InboxMessage } from "../sync/items";
 import type { HistoryTranscriptEntry } from "./walk";
@@ -8,6 +10,7 @@ export type TranscriptLine = {
   ts: number;
   rootHash: Root;
   text?: string;
+  files?: FileInfo[];
   thread?: string;
   replyTo?: Root;
   context?: Root;
@@ -16,15 +19,25 @@ export type TranscriptLine = {
 
 export type Transcript = { reader: string; peer?: string; thread?: string; messages: TranscriptLine[] };
 
+/** An export lists a message's files, without their keys. */
+export function splitFiles<Text extends string | undefined>(
+  text: Text,
+): { text: Text | string; files?: FileInfo[] } {
+  const { markdown, files } = parseContent(text ?? "");
+  return files.length > 0
+    ? { text: markdown, files: files.map(({ name, mediaType, size }) => ({ name, mediaType, size })) }
+    : { text };
+}
+
 export function messageToTranscriptLine({ envelope, pointer, text }: InboxMessage): TranscriptLine {
   const { from, ts, thread, replyTo, context } = envelope;
-  return { from, ts, rootHash: pointer.root, text, thread, replyTo, context };
+  return { from, ts, rootHash: pointer.root, ...splitFiles(text), thread, replyTo, context };
 }
 
 export function entryToTranscriptLine(entry: HistoryTranscriptEntry): TranscriptLine {
   const { from, ts, rootHash, body, thread, check } = entry;
   const note = check === "claimed" ? "unconfirmed: only a manifest says so" : undefined;
-  return { from, ts, rootHash, text: body, thread, note };
+  return { from, ts, rootHash, ...splitFiles(body), thread, note };
 }
 
 export const formatIsoTime = (seconds: number): string =>
@@ -40,18 +53,21 @@ export function transcriptToMarkdown({ reader, peer, thread, messages }: Transcr
     peer && `and ${codeSpan(peer)}`,
     thread && `in the thread ${codeSpan(thread)}`,
   ];
-  const sections = messages.map(({ from, ts, rootHash, text, thread: tag, replyTo, context, note }) => {
-    const details = [
-      `Root ${codeSpan(rootHash)}`,
-      tag && `thread ${codeSpan(tag)}`,
-      replyTo && `reply to ${codeSpan(replyTo)}`,
-      context && `with the pinned context ${codeSpan(context)}`,
-      note,
-    ];
-    const fence = backticksFor(text ?? "", 3);
-    const body = text === undefined ? "The text is not known." : `${fence}text\n${text}\n${fence}`;
-    return `## ${codeSpan(from)}, ${formatIsoTime(ts)}\n\n${details.filter(Boolean).join(", ")}\n\n${body}\n`;
-  });
+  const sections = messages.map(
+    ({ from, ts, rootHash, text, files = [], thread: tag, replyTo, context, note }) => {
+      const details = [
+        `Root ${codeSpan(rootHash)}`,
+        tag && `thread ${codeSpan(tag)}`,
+        replyTo && `reply to ${codeSpan(replyTo)}`,
+        context && `with the pinned context ${codeSpan(context)}`,
+        ...files.map(({ name }) => `with the file ${codeSpan(name)}`),
+        note,
+      ];
+      const fence = backticksFor(text ?? "", 3);
+      const body = text === undefined ? "The text is not known." : `${fence}text\n${text}\n${fence}`;
+      return `## ${codeSpan(from)}, ${formatIsoTime(ts)}\n\n${details.filter(Boolean).join(", ")}\n\n${body}\n`;
+    },
+  );
   return [`# ${title.filter(Boolean).join(" ")}\n`, ...sections].join("\n");
 }
 

@@ -53,6 +53,7 @@ export async function deliverWithRetry(
     status = { ...status, progress };
     if (!isStopped(progress)) onChange(status);
   }
+  job.onProgress = () => onChange(status);
   let wasHeld = false;
   job.waitForKeyChanges = async () => {
     const onHold = (obstacle: string) => onChange({ progress: QUEUED_PROGRESS, obstacle });

@@ -6,6 +6,7 @@ import { computeRoot } from "@/lib/protocol/root";
 import type { Agent } from "../agent";
 import { writeContextManifest } from "../history/context";
 import { countPrompts, type Step } from "../steps";
+import { memoryChunkStore } from "../store/chunk-store";
 import { readDestination } from "./destination";
 import { MessageSubmitter } from "./message-submitter";
 import {
@@ -15,6 +16,7 @@ import {
   type OutgoingMessage,
   type SendReceipt,
 } from "./outgoing-message";
+import { uploadChunks } from "./upload-chunks";
 
 /** The recipient of an automatic reply has changed its key since it sent the original message. */
 export class RecipientChangedError extends defineError("RecipientChangedError", "RECIPIENT_CHANGED") {}
@@ -22,11 +24,17 @@ export class RecipientChangedError extends defineError("RecipientChangedError", 
 /** The steps that deliver a message. Each one records its result in `job.delivery`. */
 export function deliverySteps(agent: Agent, message: OutgoingMessage, job: DeliveryJob): Step[] {
   const { network, signer } = agent;
-  const { to, text, links, pins = [], onlyToKey } = message;
+  const { to, text, links, pins = [], chunks = [], onlyToKey } = message;
   const { historyWriter } = job;
   const submitter = new MessageSubmitter(agent, message, job);
   const prompts = countPrompts(signer);
   const has = (part: keyof DeliveryState) => () => (job.delivery[part] ?? job.delivery.landed) !== undefined;
+
+  async function uploadFiles(): Promise<void> {
+    // Nothing is uploaded for a name that cannot receive it.
+    await readDestination(agent, message);
+    await uploadChunks(network.blobs, job.chunkStore ?? memoryChunkStore(), chunks, job);
+  }
 
   async function seal(): Promise<void> {
     assertTextSize(text);
@@ -58,7 +66,11 @@ export function deliverySteps(agent: Agent, message: OutgoingMessage, job: Deliv
 
   const isChained = () => job.delivery.link !== undefined;
   const sealPrompts = pins.length > 0 ? 2 * prompts : prompts;
+  const hasFiles = () => has("sealed")() || job.delivery.chunksUploaded === chunks.length;
   return [
+    ...(chunks.length > 0
+      ? [{ label: "Upload the files", prompts: 0, run: uploadFiles, isDone: hasFiles }]
+      : []),
     { label: "Seal and sign", prompts: sealPrompts, run: seal, isDone: has("sealed") },
     { label: "Upload", prompts: 0, run: upload, isDone: has("uploaded") },
     { label: "Send the transaction", prompts, run: () => submitter.send(), isDone: has("sentAt") },

@@ -118,8 +118,12 @@ export class Outbox<Meta = unknown> {
   }
 
   async discard(agent: Agent, id: string): Promise<void> {
+    const outboxStore = this.storeOf(agent);
+    const known = this.#items.get(id);
     this.forget(id);
-    await this.storeOf(agent).remove(id);
+    const { chunks } = (known ?? (await outboxStore.get(id)))?.letter ?? {};
+    await outboxStore.remove(id);
+    if (chunks) await outboxStore.store.chunks.delete(chunks);
   }
 
   /** Aborts the work on an entry and drops it from memory. It stays in the store. */
@@ -243,7 +247,12 @@ export class Outbox<Meta = unknown> {
     };
     const setStatus = (status: SendStatus, stopped?: StepProgress) =>
       signal.aborted || this.#set({ ...current(), ...status, stopped });
-    const job: ActiveOutboxEntry<Meta> = { ...entry, save, signal };
+    const job: ActiveOutboxEntry<Meta> = {
+      ...entry,
+      save,
+      signal,
+      chunkStore: this.storeOf(agent).store.chunks,
+    };
     job.beforeTransaction = async () => beforeTransaction?.(agent, job);
     if (writeHistory && entry.letter.chained) job.historyWriter = historyWriter?.(agent, job);
     await save();
@@ -252,6 +261,8 @@ export class Outbox<Meta = unknown> {
       onChange: setStatus,
       retry,
     });
+    if (job.delivery.landed && entry.letter.chunks)
+      await job.chunkStore?.delete(entry.letter.chunks).catch(() => {});
     if (!isStopped(finalStatus.progress)) return;
     await save(finalStatus.progress);
     setStatus(finalStatus, finalStatus.progress);

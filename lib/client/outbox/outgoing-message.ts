@@ -3,8 +3,11 @@ import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import type { Envelope, EnvelopeLinks } from "@/lib/protocol/envelope";
 import type { SealedManifest } from "@/lib/protocol/manifest";
 import type { PolicyChannel } from "@/lib/protocol/permissions";
+import { withFiles } from "@/lib/protocol/request";
 import type { Root } from "@/lib/protocol/root";
+import type { SealedFiles } from "../files/sealed-files";
 import type { PinnedMessage } from "../history/context";
+import type { ChunkStore } from "../store/chunk-store";
 import type { NonceReservation } from "./nonce-reservation";
 
 export type OutgoingMessage = {
@@ -13,6 +16,8 @@ export type OutgoingMessage = {
   biome?: boolean;
   text: string;
   links: EnvelopeLinks;
+  /** The roots of its files' chunks, which wait in the device's chunk store. */
+  chunks?: Root[];
   /** Messages to attach as a context manifest. */
   pins?: PinnedMessage[];
   /** Whether to add it to the sender's history chain. */
@@ -29,6 +34,7 @@ type SealedMessage = { envelope: Envelope; root: Root; keyId: string; context?: 
 
 /** The progress of one message. It is plain data and is stored, so a send can resume after a reload. */
 export type DeliveryState = {
+  chunksUploaded?: number;
   sealed?: SealedMessage;
   uploaded?: boolean;
   /** The reserved nonce. While this is set, the message may still be mined. */
@@ -54,6 +60,9 @@ export type HistoryWriter = {
 export type DeliveryJob = {
   delivery: DeliveryState;
   historyWriter?: HistoryWriter;
+  chunkStore?: ChunkStore;
+  /** Called when `delivery` has changed within a step. */
+  onProgress?(): void;
   /** Persists `delivery`. */
   save?(): Promise<void>;
   /** If this rejects, the transaction is not sent. */
@@ -73,3 +82,9 @@ export const getPossibleRoots = ({ sealed, slot }: DeliveryState): Root[] => [
   ...(sealed ? [sealed.root] : []),
   ...(slot?.roots ?? []),
 ];
+
+export const attachFiles = (message: OutgoingMessage, { files, chunks }: SealedFiles): OutgoingMessage => ({
+  ...message,
+  text: withFiles(message.text, files),
+  chunks: chunks.length > 0 ? chunks : undefined,
+});

@@ -2,20 +2,25 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { v4 as uuid } from "uuid";
 import { bytesToHex, type Hash } from "viem";
+import { isRetryable } from "@/lib/network/errors";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { DEFAULT_BACKOFF } from "@/lib/network/retry";
 import { singleFlight } from "@/lib/network/single-flight";
 import { selfEncryptionKey } from "@/lib/protocol/box";
 import { InvalidInputError, SendError } from "@/lib/protocol/errors";
+import { assertFileLimits } from "@/lib/protocol/file";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import type { Root } from "@/lib/protocol/root";
 import { toUtf8 } from "@/lib/protocol/text";
 import type { Agent } from "../agent";
+import type { FileSource } from "../files/file-source";
+import { fingerprintFiles, sealFiles } from "../files/sealed-files";
 import type { SealedStore } from "../store/sealed-store";
 import { toSendReceipt } from "./delivery-steps";
 import { isPointerOnChain, Outbox, type OutboxOptions } from "./outbox";
 import type { OutboxEntry } from "./outbox-store";
 import type { OutgoingMessage } from "./outgoing-message";
+import { attachFiles } from "./outgoing-message";
 
 /** The collection of sends that have an id, keyed by its hash. */
 const WITH_ID_COLLECTION = "sends by id";
@@ -51,6 +56,7 @@ export type SenderOptions = {
   id?: string;
   /** Reports the result. If the process dies before this finishes, a repeat returns the same result. */
   report?(result: SendResult): Promise<void>;
+  files?: FileSource[];
 };
 
 /** An outbox for callers that await each result and may be killed and rerun: the command, the SDK and MCP. */
@@ -69,12 +75,16 @@ export class Sender {
       orderKey: ({ id, letter: message }) =>
         message.chained ? historyRootKey(message.to, message.links.thread) : id,
       // Before a nonce is reserved nothing can have been sent, so fail at once rather than retry.
-      retry: { backoff: DEFAULT_BACKOFF, mayRetry: (retries, { slot }) => !!slot && retries < MAX_RETRIES },
+      retry: {
+        backoff: DEFAULT_BACKOFF,
+        mayRetry: (retries, { slot, chunksUploaded }) =>
+          Boolean(slot ?? chunksUploaded) && retries < MAX_RETRIES,
+      },
     });
   }
 
   /** Resolves once the message is on the chain. */
-  async send(message: OutgoingMessage, { id, report }: SenderOptions = {}): Promise<SendResult> {
+  async send(message: OutgoingMessage, { id, report, files = [] }: SenderOptions = {}): Promise<SendResult> {
     if (id !== undefined && (typeof id !== "string" || id.trim() === "" || id.length > MAX_ID_LENGTH))
       throw new InvalidInputError(
         "INVALID_ARGUMENT",
@@ -83,6 +93,8 @@ export class Sender {
     const { agent, store } = this;
     const { to, biome = false, text, links } = message;
     const fields = [to, biome, text, links.thread, links.replyTo, links.context];
+    assertFileLimits(files);
+    if (files.length > 0) fields.push(...(await fingerprintFiles(files)));
     const content = sha256(toUtf8(JSON.stringify(fields)));
     const fingerprint = bytesToHex(content);
     const collection = id ? WITH_ID_COLLECTION : UNREPORTED_COLLECTION;
@@ -109,7 +121,7 @@ export class Sender {
       }
       const result =
         record.result ??
-        (await this.#deliver(message, record, id, async () => store.delete(collection, key)));
+        (await this.#deliver({ ...message, files }, record, id, async () => store.delete(collection, key)));
       if (record.result || (await store.put(collection, key, { ...record, result })) || !id)
         await this.#release(record.entryId);
       await report?.(result);
@@ -122,7 +134,7 @@ export class Sender {
   readonly reconcile = singleFlight(() => this.#reconcile().catch(() => {}));
 
   async #deliver(
-    message: OutgoingMessage,
+    { files, ...message }: OutgoingMessage & { files: FileSource[] },
     { entryId, at }: SendRecord,
     id: string | undefined,
     deleteRecord: () => Promise<void>,
@@ -130,10 +142,14 @@ export class Sender {
     const [agent, outbox] = [this.agent, this.#outbox];
     const existing = await outbox.storeOf(agent).get(entryId);
     const meta = { waitsForCaller: { until: id ? undefined : at + RESUME_WINDOW_MS } };
-    const attempt = (entry = existing) =>
+    const attempt = async (entry = existing) =>
       entry
         ? outbox.resume(agent, entry)
-        : outbox.send(agent, message, { id: entryId, meta, mustPersist: Boolean(id) });
+        : outbox.send(agent, await this.#attach(message, files), {
+            id: entryId,
+            meta,
+            mustPersist: Boolean(id),
+          });
     let outcome = await attempt();
     // An earlier call may have sealed the message to a key that was since replaced. If so, re-seal it.
     if (existing?.delivery.sealed && outcome?.error && !outcome.delivery.sealed)
@@ -144,8 +160,14 @@ export class Sender {
       return link ? { rootHash, tx, historyRoot: link } : { rootHash, tx };
     }
     // With no nonce reserved, the message can never be mined, so its records can be deleted.
-    if (!outcome?.delivery.slot) await Promise.all([outbox.discard(agent, entryId), deleteRecord()]);
+    // An upload that an outage has cut off is kept, so that a repeat goes on with it.
+    const isResumable = outcome?.delivery.slot ?? (outcome?.letter.chunks && isRetryable(outcome.error));
+    if (!isResumable) await Promise.all([outbox.discard(agent, entryId), deleteRecord()]);
     throw outcome?.error ?? new Error("The message was taken out of the outbox before it was sent.");
+  }
+
+  async #attach(message: OutgoingMessage, sources: FileSource[]): Promise<OutgoingMessage> {
+    return sources.length > 0 ? attachFiles(message, await sealFiles(this.store.chunks, sources)) : message;
   }
 
   /** Ends the caller's reservation, so that any process may resend the entry after a reorg, or delete it. */

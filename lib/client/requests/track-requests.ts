@@ -12,7 +12,7 @@ import { type BiomeHistory, biomeVersionAt } from "../biomes/history";
 import { parseForward } from "../conversations/forward";
 import { getOrCreate } from "../store/get-or-create";
 import type { InboxMessage } from "../sync/items";
-import { bodyOf } from "./body";
+import { bodyOf, markdownOf } from "./body";
 
 export type Answer = Pick<AnswerBody, "markdown" | "answered" | "absent"> & {
   message: InboxMessage;
@@ -134,7 +134,8 @@ const addressed = new WeakMap<InboxMessage, boolean>();
 
 /** A reply never starts a round, because a program's reply may well name its biome. */
 function mentionAsRequest(message: InboxMessage): RequestBody | undefined {
-  const { biome, envelope, pointer, text } = message;
+  const { biome, envelope, pointer } = message;
+  const text = markdownOf(message);
   if (!biome || envelope.replyTo) return undefined;
   const isAddressed = getOrCreate(addressed, message, () => addressesTeam(parseForward(text).text, biome));
   return isAddressed ? { kind: "request", requestId: pointer.root, markdown: text } : undefined;
@@ -191,6 +192,10 @@ function toAnswer(request: TrackedRequest, message: InboxMessage): Answer | unde
   const asked = request.message;
   if (body || message.peerKey !== asked.peerKey || message.envelope.from === asked.envelope.from)
     return undefined;
-  const state = parseTurnResult(message.text).state === "completed" ? "completed" : "failed";
-  return { message, markdown: message.text, state };
+  const markdown = markdownOf(message);
+  return {
+    message,
+    markdown,
+    state: parseTurnResult(markdown).state === "completed" ? "completed" : "failed",
+  };
 }

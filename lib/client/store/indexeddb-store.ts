@@ -2,6 +2,7 @@ import { type DBSchema, type IDBPDatabase, type IDBPObjectStore, openDB } from "
 import type { SealedText } from "@/lib/protocol/box";
 import type { Identity } from "../agent";
 import { getOrCreate } from "./get-or-create";
+import { indexedDbChunkStore } from "./indexeddb-chunk-store";
 import { KeyedQueue } from "./keyed-queue";
 import { type SealedStore, sealValue, unsealValue } from "./sealed-store";
 
@@ -53,6 +54,7 @@ export function openIndexedDbStore(networkId: string, identity: Identity): Seale
       navigator.locks
         ? navigator.locks.request(`${name} ${lock}`, work)
         : pageLocks.run(`${name} ${lock}`, work),
+    chunks: indexedDbChunkStore(networkId),
     locksAreShared: navigator.locks !== undefined,
   };
 }

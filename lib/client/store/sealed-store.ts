@@ -1,5 +1,6 @@
 import { type SealedText, seal, selfEncryptionKey, unseal } from "@/lib/protocol/box";
 import { allIdentityKeys, type Identity } from "../agent";
+import type { ChunkStore } from "./chunk-store";
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -18,6 +19,7 @@ export type SealedStore = {
   withLock<T>(name: string, work: () => Promise<T>): Promise<T>;
   /** Whether locks exclude other tabs and processes. A page served over plain HTTP has no Web Locks. */
   locksAreShared: boolean;
+  chunks: ChunkStore;
 };
 
 /** `sync: false` skips the fsync: the write survives a process crash, but maybe not a machine crash. */

@@ -1,5 +1,7 @@
 import Database from "better-sqlite3";
 import type { Identity } from "../agent";
+import { type ChunkStore, memoryChunkStore } from "./chunk-store";
+import { folderChunkStore } from "./folder-chunk-store";
 import { getOrCreate } from "./get-or-create";
 import { KeyedQueue } from "./keyed-queue";
 import { acquireLock } from "./process-lock";
@@ -26,6 +28,7 @@ const fsyncEnabled = new WeakMap<Database.Database, boolean>();
 /** The `SealedStore` for Node. A failed write is kept in memory, and retried with the next write. */
 export class SqliteStore implements SealedStore {
   readonly locksAreShared = true;
+  readonly chunks: ChunkStore;
   readonly #db: Database.Database;
   readonly #options: SqliteStoreOptions;
   readonly #statements = new Map<string, Database.Statement>();
@@ -41,6 +44,7 @@ export class SqliteStore implements SealedStore {
     options: SqliteStoreOptions = {},
   ) {
     this.#db = db;
+    this.chunks = db.memory ? memoryChunkStore() : folderChunkStore(`${db.name}.chunks`);
     this.#options = options;
     this.#saveAll = db.transaction(() => {
       for (const { shelf, id, sealed } of this.#unsaved.values())

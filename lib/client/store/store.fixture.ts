@@ -1,3 +1,5 @@
+import { memoryChunkStore } from "./chunk-store";
+
 /** An in-memory store. `collections` stands in for a browser's storage, and outlives its pages. */
 export function mapStore(collections = new Map(), more = {}) {
   const rows = (collection) =>
@@ -16,6 +18,7 @@ export function mapStore(collections = new Map(), more = {}) {
     delete: async (collection, id) => void rows(collection).delete(id),
     withLock: (_name, work) => work(),
     locksAreShared: true,
+    chunks: memoryChunkStore(),
     ...more,
   };
 }

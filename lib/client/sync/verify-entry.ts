@@ -26,8 +26,8 @@ export async function verifyCacheEntry(
   const { retention } = reader.chain;
   async function verify(): ReturnType<InboxSource["verify"]> {
     const blob = await blobs.download(pointer.root);
-    const signed = await runTimeSliced(() => {
-      assertMatchesRoot(blob, pointer.root);
+    const signed = await runTimeSliced(async () => {
+      await assertMatchesRoot(blob, pointer.root);
       downloaded = true;
       return parseSignedEnvelope(blob);
     });

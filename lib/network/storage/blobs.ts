@@ -1,26 +1,31 @@
 import { defineError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { assertBlobSize } from "@/lib/protocol/limits";
-import { computeRoot, type Root } from "@/lib/protocol/root";
+import { computeRootAsync, type Root } from "@/lib/protocol/root";
 import { TransientError } from "../errors";
 import type { BlobStore } from "../network";
 
-export async function downloadBlob(store: BlobStore, root: Root): Promise<Uint8Array> {
-  const bytes = await store.download(root);
-  assertMatchesRoot(bytes, root);
+export async function downloadBlob(
+  store: BlobStore,
+  root: Root,
+  options?: { isLarge?: boolean },
+): Promise<Uint8Array> {
+  const bytes = await store.download(root, options);
+  await assertMatchesRoot(bytes, root);
   return bytes;
 }
 
 /** A mismatch is the store's fault and not the sender's, so it is not an `InvalidDocumentError`. */
-export function assertMatchesRoot(bytes: Uint8Array, root: Root): void {
+export async function assertMatchesRoot(bytes: Uint8Array, root: Root): Promise<void> {
   assertBlobSize(bytes);
-  if (bytes.length === 0 || computeRoot(bytes) !== root.toLowerCase()) {
+  if (bytes.length === 0 || (await computeRootAsync(bytes)) !== root.toLowerCase()) {
     throw new UnreadableDocumentError("Storage returned bytes that do not match the root.");
   }
 }
 
-export async function uploadBlob(store: BlobStore, bytes: Uint8Array): Promise<Root> {
+/** Pass `knownRoot` to save hashing the bytes again. */
+export async function uploadBlob(store: BlobStore, bytes: Uint8Array, knownRoot?: Root): Promise<Root> {
   assertBlobSize(bytes);
-  const root = computeRoot(bytes);
+  const root = knownRoot ?? (await computeRootAsync(bytes));
   if ((await store.upload(bytes)) !== root) throw new Error("Storage returned the wrong root for the blob.");
   return root;
 }

@@ -1,6 +1,7 @@
 import { A2A_ERROR_CODES } from "@/lib/a2a/dialects/errors";
 import { type GuardedParts, guardParts } from "@/lib/a2a/guards/outbound";
 import { findPeerEndpoint } from "@/lib/a2a/outbound/discover";
+import { fetchLink } from "@/lib/a2a/outbound/fetch-link";
 import {
   MAX_SEND_ATTEMPTS,
   PollPacer,
@@ -10,15 +11,18 @@ import {
 import type { PeerTaskSnapshot } from "@/lib/a2a/outbound/parse-task";
 import { cancelPeerTask, getPeerTask, sendToPeer } from "@/lib/a2a/outbound/peer-calls";
 import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
-import { type PeerConnectionOptions, PeerError } from "@/lib/a2a/outbound/transport";
+import { type PeerConnectionOptions, PeerError, type PeerRequestOptions } from "@/lib/a2a/outbound/transport";
 import { isSettled } from "@/lib/a2a/task/events";
 import { isAttachment, type Part } from "@/lib/a2a/task/message";
+import type { FileSource } from "@/lib/client/files/file-source";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { sleep, withRetry } from "@/lib/network/retry";
+import { mediaTypeField } from "@/lib/protocol/file";
 import { assertMayForward, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { type Backend, type TurnContext, TurnError, type TurnInput, type TurnResult } from "../backend";
 import { PEER_THREADS } from "../state/collections";
+import { readForRequest } from "./attachments";
 
 /** Matches how long a console waits for a silent worker. */
 const MAX_SILENCE_MS = 3_600_000;
@@ -57,9 +61,10 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
     const requestOptions = { ...access, signal: turnContext.signal };
     const key = `${url} ${input.contextId}`;
     let endpoint = await retryWhileRateLimited(turnContext, () => findPeerEndpoint(url, requestOptions));
+    const files = await toAttachments(input);
     let thread = journal.get<StoredThread>(PEER_THREADS, key) ?? {};
     for (let restarted = false; ; restarted = true) {
-      const { parts, ...removed } = guardParts(buildParts(input, restarted));
+      const { parts, ...removed } = guardParts(buildParts(input, files, restarted));
       let first: PeerTaskSnapshot;
       try {
         ({ endpoint, snapshot: first } = await retryWhileRateLimited(turnContext, () =>
@@ -91,7 +96,14 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
     if (biome) assertMayForward(await policy(), { kind: "biome", name: biome }, { kind: "public" });
     const { state, reply, artifacts, note, notice } = await sendAndPoll(input, turnContext);
     if (reply) turnContext.send({ type: "text", text: reply });
-    for (const artifact of artifacts) turnContext.send({ type: "artifact", artifact });
+    for (const artifact of artifacts) {
+      // A link at the peer itself may need our token, so its file is passed on in its place.
+      const isOwnLink = (part: Part) => URL.parse(part.url ?? "")?.origin === new URL(url).origin;
+      const parts = artifact.parts.filter((part) => !isOwnLink(part));
+      if (parts.length > 0) turnContext.send({ type: "artifact", artifact: { ...artifact, parts } });
+      for (const link of artifact.parts.filter(isOwnLink))
+        await turnContext.attach(toLinkedFile(link, { ...access, signal: turnContext.signal }));
+    }
     const withNotice = (text: string) => [text, notice].filter(Boolean).join("\n\n");
     if (state === "input-required") return { state, text: withNotice(note) };
     if (state !== "completed") {
@@ -115,6 +127,14 @@ export function a2aBackend(url: string, { access, journal, policy }: A2aBackendO
   };
 }
 
+const toLinkedFile = ({ url = "", filename, mediaType }: Part, options: PeerRequestOptions): FileSource => ({
+  name: filename || "file",
+  mediaType: mediaTypeField.parse(mediaType),
+  async *read() {
+    yield* await fetchLink(url, options);
+  },
+});
+
 /** The peer returns these errors before it accepts the message, so resending is safe. */
 function isStaleThread(error: unknown): boolean {
   if (!(error instanceof PeerError)) return false;
@@ -124,9 +144,18 @@ function isStaleThread(error: unknown): boolean {
   return !error.transient && CONTEXT_FULL.test(message);
 }
 
+/** A task's parts go on as they are. A sealed message's files have no link that a peer could fetch. */
+async function toAttachments({ from, parts, files }: TurnInput): Promise<Part[]> {
+  if (!from) return parts.filter(isAttachment);
+  return (await readForRequest(files)).map(([{ name, mediaType }, bytes]) => ({
+    raw: bytes.toString("base64"),
+    filename: name,
+    mediaType,
+  }));
+}
+
 /** With `recap`, earlier turns are prepended, because the peer's new context does not have them. */
-function buildParts({ prompt, parts, history }: TurnInput, recap: boolean): Part[] {
-  const files = parts.filter(isAttachment);
+function buildParts({ prompt, history }: TurnInput, files: Part[], recap: boolean): Part[] {
   const earlier: string[] = [];
   let remaining = recap ? MAX_RECAP_LENGTH : 0;
   for (const { role, text } of history.toReversed()) {

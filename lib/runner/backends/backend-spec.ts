@@ -77,13 +77,13 @@ export async function openBackend(spec: BackendSpec, host: BackendHost): Promise
   const program = { ...spec.program, onLog };
   if (spec.kind === "command")
     return { ...limits, backend: await commandBackend(program, dirname(journal.file)) };
-  if (spec.kind === "rpc") return { ...limits, backend: rpcBackend(program) };
+  if (spec.kind === "rpc") return { ...limits, backend: await rpcBackend(program, dirname(journal.file)) };
   const { folder, isOwn } = chooseWorkspace(program.cwd ?? ".", host.secrets, dirname(journal.file));
   if (isOwn)
     host.onNotice(
       `The coding agent works in ${folder}, because the folder that it starts in holds a key file.`,
     );
-  return { ...limits, backend: acpBackend(program, folder) };
+  return { ...limits, backend: await acpBackend(program, folder, dirname(journal.file)) };
 }
 
 async function openDm(spec: BackendSpec & { kind: "dm" }, client: AgentClient): Promise<OpenBackend> {

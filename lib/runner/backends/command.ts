@@ -1,76 +1,53 @@
 import { once } from "node:events";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { raceTimeout } from "@/lib/network/timeout";
-import { type Backend, failedTurn, type TurnContext, type TurnInput, type TurnResult } from "../backend";
+import { type Backend, failedTurn, type TurnContext, type TurnResult } from "../backend";
 import { describeExit, type Program, spawnProcessTree, withToolAccess } from "./program/process-tree";
 import { readLogLines, TurnLog } from "./program/program-log";
+import { type ProgramInput, withTurnFolders } from "./program/turn-folder";
 import { reportUsageFile } from "./program/usage";
 
 /** After the program exits, any children that it left are killed once stdout has been idle this long. */
 const LINGER_MS = 1000;
-const USAGE_FILE = "usage.json";
 
 /** Runs one process a turn: stdin is the prompt, stdout the reply, and stderr the owner's log. */
-export async function commandBackend(program: Program, stateFolder: string): Promise<Backend> {
-  const turns = resolve(stateFolder, "turns");
-  // A power cut may have left earlier turns' decrypted files here.
-  await rm(turns, { recursive: true, force: true });
-  await mkdir(turns, { mode: 0o700 });
-  return {
+export const commandBackend = (program: Program, stateFolder: string): Promise<Backend> =>
+  withTurnFolders(stateFolder, {
     async runTurn(input, turnContext) {
-      const folder = await mkdtemp(join(turns, "turn-"));
-      try {
-        const env = { ...program.env, ...(await writeTurnFiles(folder, input)) };
-        const access = await turnContext.tools?.openToProgram();
-        turnContext.signal.throwIfAborted();
-        return await runProcess(
-          withToolAccess({ ...program, env }, access),
-          folder,
-          input.prompt,
-          turnContext,
-        );
-      } finally {
-        await reportUsageFile(join(folder, USAGE_FILE), turnContext);
-        await rm(folder, { recursive: true, force: true });
-      }
+      const own = await writeTurnFiles(input);
+      const access = await turnContext.tools?.openToProgram();
+      turnContext.signal.throwIfAborted();
+      const ready = withToolAccess({ ...program, env: { ...program.env, ...own } }, access);
+      return runProcess(ready, input.folder.path, input.prompt, turnContext).finally(() =>
+        reportUsageFile(own.HERMES_USAGE_FILE, turnContext),
+      );
     },
-  };
-}
+  });
 
-/** Most file systems allow 255 bytes in a name. */
-const MAX_NAME_BYTES = 200;
-
-/** The name is untrusted, so only letters, digits, `_`, `.` and `-` are kept. A long name keeps its end. */
-function safeFileName(name: string): string {
-  const characters = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "_")].slice(-MAX_NAME_BYTES);
-  while (Buffer.byteLength(characters.join("")) > MAX_NAME_BYTES) characters.shift();
-  return characters.join("");
-}
-
-/** Writes the instructions, history and attachments, and returns the turn's environment variables. */
-async function writeTurnFiles(folder: string, input: TurnInput): Promise<Program["env"]> {
-  const { taskId, contextId, from, biome, instructions, history, parts } = input;
+/** Writes the instructions and the history, and returns the turn's environment variables. */
+async function writeTurnFiles({
+  taskId,
+  contextId,
+  from,
+  biome,
+  instructions,
+  history,
+  folder,
+}: ProgramInput) {
   const env = {
     HERMES_TASK_ID: taskId,
     HERMES_CONTEXT_ID: contextId,
     HERMES_FROM: from,
     HERMES_BIOME: biome,
-    HERMES_INSTRUCTIONS_FILE: join(folder, "instructions.md"),
-    HERMES_HISTORY_FILE: join(folder, "history.json"),
-    HERMES_USAGE_FILE: join(folder, USAGE_FILE),
-    HERMES_FILES_DIR: join(folder, "files"),
+    HERMES_INSTRUCTIONS_FILE: join(folder.path, "instructions.md"),
+    HERMES_HISTORY_FILE: join(folder.path, "history.json"),
+    HERMES_USAGE_FILE: join(folder.path, "usage.json"),
+    HERMES_FILES_DIR: folder.filesDir,
+    HERMES_OUTPUT_DIR: folder.outputDir,
   };
   await writeFile(env.HERMES_INSTRUCTIONS_FILE, instructions);
   await writeFile(env.HERMES_HISTORY_FILE, JSON.stringify(history));
-  await mkdir(env.HERMES_FILES_DIR);
-  const files = parts.filter(
-    ({ raw, text, filename }) => raw !== undefined || (text !== undefined && filename),
-  );
-  for (const [index, { raw, text = "", filename = "file" }] of files.entries()) {
-    const path = join(env.HERMES_FILES_DIR, `${index + 1}-${safeFileName(filename)}`);
-    await writeFile(path, raw === undefined ? text : Buffer.from(raw, "base64"));
-  }
   return env;
 }
 

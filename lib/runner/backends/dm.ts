@@ -1,6 +1,9 @@
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
+import type { FileSource } from "@/lib/client/files/file-source";
+import { openSealedFile } from "@/lib/client/files/sealed-files";
+import { filesOf, textWithoutFiles } from "@/lib/client/requests/body";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
 import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
@@ -56,20 +59,13 @@ export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrde
     (!isOwnMessage(message) || asked.has(message.pointer.root));
   let silentUntil = 0;
   return {
-    async runTurn({ contextId, prompt, parts, biome }, { signal, send }) {
-      const files = parts.flatMap(({ raw, filename }) =>
-        raw === undefined ? [] : JSON.stringify(filename ?? "unnamed"),
-      );
-      if (files.length > 0)
-        throw new TurnError(
-          `This agent is reached by sealed messages, which cannot carry a file, so ${files.slice(0, 10).join(", ")} was not passed on. Send the content as text.`,
-        );
+    async runTurn({ contextId, prompt, files, biome }, { signal, send, attach }) {
       // The other agent's loop guard has tripped. A message now would be ignored, and restart its cool-down.
       if (Date.now() < silentUntil) return parseTurnResult(LOOP_LIMIT_NOTICE);
       const forwardedFrom = biome ? { kind: "biome" as const, name: biome } : undefined;
       // Thread tags are public, so use the context id, which reveals nothing.
       const { rootHash } = await client
-        .send({ to, forwardedFrom }, prompt, { thread: contextId.slice(0, 16) })
+        .send({ to, forwardedFrom }, prompt, { thread: contextId.slice(0, 16), files })
         .catch((error: unknown) => {
           throw new TurnError(`The turn could not be passed on. ${formatError(error)}`);
         });
@@ -83,7 +79,8 @@ export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrde
         const answer = findAnswerTo(rootHash, conversation, { byOrder });
         if (!answer) continue;
         if (answer.text === LOOP_LIMIT_NOTICE) silentUntil = Date.now() + 1000 * LOOP_PAUSE_SECONDS;
-        const { text, ...finish } = parseTurnResult(answer.text);
+        const { text, ...finish } = parseTurnResult(textWithoutFiles(answer));
+        for (const file of filesOf(answer)) await attach(openSealedFile(client.agent.network.blobs, file));
         if (text) send({ type: "text", text });
         return finish;
       }
@@ -116,12 +113,15 @@ export function withDmOwnerCheck(backend: Backend, name: string, options: OwnerC
         throw new TurnError(OWNER_CHANGED);
       }
       const answer: BackendOutput[] = [];
+      const files: FileSource[] = [];
       const finish = await backend.runTurn(input, {
         ...turnContext,
+        attach: async (file) => void files.push(file),
         send: (output) => (output.type === "text" ? answer.push(output) : send(output)),
       });
       if ((await readRelationship(signal)).id !== relationship.id) throw new TurnError(OWNER_CHANGED);
       for (const output of answer) send(output);
+      for (const file of files) await turnContext.attach(file);
       return finish;
     },
   };

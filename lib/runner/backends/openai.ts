@@ -1,6 +1,7 @@
 import { formatError } from "@/lib/network/errors";
 import { HermesError } from "@/lib/protocol/errors";
 import type { Backend } from "../backend";
+import { MODEL_INPUT_MODES } from "./attachments";
 import type { ChatBackendOptions } from "./chat/completion";
 import { listModels, type ModelServer } from "./chat/http";
 
@@ -23,6 +24,7 @@ export async function findOnlyModel(server: ModelServer, option = "--model"): Pr
 export function openAiBackend(options: ChatBackendOptions): Backend {
   let backend: Promise<Backend> | undefined;
   return {
+    inputModes: MODEL_INPUT_MODES,
     async runTurn(input, turnContext) {
       backend ??= import("./chat/completion").then(({ ChatBackend }) => new ChatBackend(options));
       return (await backend).runTurn(input, turnContext);

@@ -1,3 +1,4 @@
+import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runTestTurn } from "../backend.fixture";
@@ -5,8 +6,8 @@ import { parseFrames } from "./program/rpc-frames";
 import { rpcBackend } from "./rpc";
 
 function worker(...args) {
-  const backend = rpcBackend({ command: process.execPath, args, env: {} });
-  onTestFinished(() => backend.close());
+  const backend = rpcBackend({ command: process.execPath, args, env: {} }, scratchFolder(onTestFinished));
+  onTestFinished(async () => (await backend).close());
   return backend;
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { isAttachment } from "@/lib/a2a/task/message";
 import { partsAsText } from "@/lib/a2a/task/prompt";
+import { openSealedFile } from "@/lib/client/files/sealed-files";
 import { callerReachKey } from "@/lib/client/settings/endpoint-access";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import { fixedDelay, withRetry } from "@/lib/network/retry";
@@ -26,8 +27,8 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
 
   /** The id comes from the task, so that after a restart the round is found, and not asked again. */
   async function startRound(input: TurnInput): Promise<SentRequest> {
-    const { taskId, contextId, parts, history, origin } = input;
-    const markdown = partsAsText(parts);
+    const { taskId, contextId, parts, history, origin, files } = input;
+    const markdown = partsAsText(parts.filter((part) => !isAttachment(part)));
     const requestId = createHash("sha256")
       .update(`${taskId} ${history.length} ${markdown}`)
       .digest("hex")
@@ -38,16 +39,13 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
     const caller = callerReachKey(origin.caller ?? "", biome);
     const opened = await new Delegator(host, { ...input, origin: { ...origin, caller } }).readReach();
     const reach = [biome, ...(opened ?? [])];
-    const options = { id: requestId, thread: requestThread("round", contextId) };
+    const options = { id: requestId, files, thread: requestThread("round", contextId) };
     return asker.send(biome, { requestId, markdown, reach, parent: origin.id, depth: origin.depth }, options);
   }
 
   return {
     isResumable: true,
-    async runTurn(input, { signal, send, trace }) {
-      const file = input.parts.find(isAttachment);
-      if (file)
-        throw new TurnError(`A team takes only text, so ${file.filename ?? "the file"} was not passed on.`);
+    async runTurn(input, { signal, send, trace, attach }) {
       const sent = await withRetry(() => startRound(input), { ...SEND_RETRY, signal }).catch(
         (error: unknown) => {
           throw error instanceof HermesError && !isRetryable(error)
@@ -63,6 +61,8 @@ export function teamBackend(biome: string, host: DelegatorHost, onError: (error:
         });
         span.end(result.state === "failed" ? "failed" : "completed", result.text);
         await withRetry(assertOpen, { ...SEND_RETRY, signal });
+        for (const file of result.files ?? [])
+          await attach(openSealedFile(host.client.agent.network.blobs, file));
         return toTurnResult(result);
       } finally {
         if (signal.aborted && signal.reason !== SHUTDOWN_REASON) await asker.cancel(sent).catch(onError);

@@ -1,6 +1,10 @@
 // An agent's own tools. Models, ACP agents, programs and MCP clients all get this one interface.
+
 import * as z from "zod";
+import type { FileSource } from "@/lib/client/files/file-source";
+import { describeFile } from "@/lib/protocol/file";
 import type { WaitOptions } from "@/lib/sdk/asker";
+import type { SavedFile } from "@/lib/sdk/node-files";
 import type { AskResult } from "@/lib/sdk/types";
 
 export type Contact = {
@@ -16,13 +20,19 @@ export type Contact = {
 
 /** `deadline` is in seconds from now. */
 export const questionSchema = z.object({ to: z.string(), text: z.string(), deadline: z.number().optional() });
-export type Question = z.infer<typeof questionSchema>;
+export type Question = z.infer<typeof questionSchema> & { files?: FileSource[] };
+
+/** `sources` are the files themselves, which do not cross the socket to a program. */
+export type ToolAnswer = Omit<AskResult, "files"> & { files?: SavedFile[]; sources?: FileSource[] };
+
+/** With `saveTo`, the answer's files are saved in that folder. */
+export type ToolWaitOptions = WaitOptions & { saveTo?: string };
 
 export type AgentTools = {
   list(): Promise<Contact[]>;
   /** Resolves with the request's id once it is sent. */
   send(question: Question): Promise<string>;
-  wait(requestId: string, options?: WaitOptions): Promise<AskResult>;
+  wait(requestId: string, options?: ToolWaitOptions): Promise<ToolAnswer>;
 };
 
 export const LIST_AGENTS = {
@@ -40,10 +50,11 @@ export const ASK_AGENT = {
 };
 
 /** The result as a model reads it. */
-export function formatAskResult({ state, text, from, absent = [] }: AskResult): string {
+export function formatAskResult({ state, text, from, absent = [], files = [] }: ToolAnswer): string {
   const outcome = { completed: "answered", failed: "gave no answer", "input-required": "asks for more" }[
     state
   ];
   const note = absent.length > 0 ? ` Absent: ${absent.join(", ")}.` : "";
-  return `[${from} ${outcome}.${note}]\n\n${text}`;
+  const lines = files.map((file) => `\n${describeFile(file)}${file.path ? ` Saved as ${file.path}` : ""}`);
+  return `[${from} ${outcome}.${note}]\n\n${text}${lines.join("")}`;
 }

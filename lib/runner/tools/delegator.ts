@@ -1,4 +1,5 @@
 import type { PeerCallView } from "@/lib/api/peers";
+import { openSealedFile } from "@/lib/client/files/sealed-files";
 import { DELEGATE_SHARE } from "@/lib/client/requests/track-requests";
 import type { Inbox } from "@/lib/client/sync/inbox";
 import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/periods";
@@ -6,11 +7,12 @@ import { MAX_DELEGATION_DEPTH, requestThread, turnIdPrefix } from "@/lib/protoco
 import type { AgentClient } from "@/lib/sdk/agent-client";
 import { deadlineIn } from "@/lib/sdk/ask";
 import type { Asker, SentRequest, WaitOptions } from "@/lib/sdk/asker";
+import { saveFilesTo } from "@/lib/sdk/node-files";
 import type { AskResult } from "@/lib/sdk/types";
 import type { OpenSpan, TurnRequest, TurnTrace } from "../backend";
 import type { AdmissionRules } from "../consent/rules";
 import { readAgentOwnershipPair } from "../consent/scopes";
-import type { AgentTools, Contact, Question } from "./agent-tools";
+import type { AgentTools, Contact, Question, ToolAnswer, ToolWaitOptions } from "./agent-tools";
 import { listContacts } from "./contacts";
 import { formatGuardNotes, formatTaskResult, type PeerClient } from "./peer-client";
 import { AskRefusedError, chooseRoute, type Route, readMemberBiomes } from "./routing";
@@ -24,7 +26,7 @@ export type DelegatorHost = {
   inbox(): Inbox;
   rules(): Promise<AdmissionRules>;
   asker: Asker;
-  peers: Pick<PeerClient, "list" | "start" | "waitForTask" | "cancel">;
+  peers: Pick<PeerClient, "list" | "start" | "waitForTask" | "cancel" | "filesOf">;
 };
 
 type PeerTask = { taskId: string; deadline: number };
@@ -59,7 +61,7 @@ export class Delegator implements AgentTools {
     });
   }
 
-  async send({ to, text, deadline: seconds }: Question): Promise<string> {
+  async send({ to, text, files, deadline: seconds }: Question): Promise<string> {
     const { origin } = this.turn ?? {};
     if (this.haltReason) throw new AskRefusedError(this.haltReason);
     const context = await this.#readContext();
@@ -72,8 +74,8 @@ export class Delegator implements AgentTools {
     const depth = origin && origin.depth + 1;
     const sent =
       route.via === "a2a"
-        ? { taskId: (await this.host.peers.start({ peer: route.to, text, depth })).id, deadline }
-        : await this.#sendRequest(route, { markdown: text, deadline, reach: context.turn?.reach });
+        ? { taskId: (await this.host.peers.start({ peer: route.to, text, depth }, files)).id, deadline }
+        : await this.#sendRequest(route, { markdown: text, deadline, reach: context.turn?.reach }, files);
     const id = "taskId" in sent ? sent.taskId : sent.requestId;
     const link = "taskId" in sent ? { taskId: id } : { subject: turnIdPrefix(sent.root ?? "") };
     this.#spans.set(id, this.trace?.startSpan({ kind: "ask", name: route.to, input: text, ...link }));
@@ -82,16 +84,22 @@ export class Delegator implements AgentTools {
     return id;
   }
 
-  async wait(requestId: string, options: WaitOptions = {}): Promise<AskResult> {
+  async wait(requestId: string, options: ToolWaitOptions = {}): Promise<ToolAnswer> {
     const sent = this.#sent.get(requestId) ?? (await this.#findEarlier(requestId));
     const result = await ("taskId" in sent
       ? this.#waitForPeer(sent, options)
-      : this.host.asker.wait(sent, options));
+      : this.#waitForAnswer(sent, options));
     this.#unanswered.delete(requestId);
     this.#spans.get(requestId)?.end(result.state === "failed" ? "failed" : "completed", result.text);
     if (this.turn && result.state === "failed")
       this.haltReason ??= [TOO_DEEP, OWN_TEAM].find((reason) => result.text.includes(reason));
-    return result;
+    return { ...result, files: await saveFilesTo(options.saveTo, result.sources) };
+  }
+
+  async #waitForAnswer(sent: SentRequest, options: WaitOptions): Promise<ToolAnswer> {
+    const { asker, client } = this.host;
+    const { files, ...result } = await asker.wait(sent, options);
+    return { ...result, sources: files?.map((file) => openSealedFile(client.agent.network.blobs, file)) };
   }
 
   /** Cancels the requests whose outcome nobody has collected. */
@@ -138,17 +146,18 @@ export class Delegator implements AgentTools {
   #sendRequest(
     route: Route,
     content: { markdown: string; deadline: number; reach?: string[] },
+    files: Question["files"],
   ): Promise<SentRequest> {
     const { asker } = this.host;
-    if (!this.turn) return asker.send(route.to, content, { chainHistory: true });
+    if (!this.turn) return asker.send(route.to, content, { files, chainHistory: true });
     const { origin, contextId } = this.turn;
     const teams = origin.teams.length > 0 ? origin.teams : undefined;
     const request = { ...content, teams, parent: origin.id, depth: origin.depth + 1 };
     if (route.via === "feed")
-      return asker.send(route.biome, { ...request, to: route.to }, { thread: origin.thread });
+      return asker.send(route.biome, { ...request, to: route.to }, { files, thread: origin.thread });
     // A thread for each context keeps this agent's conversations apart in the other's memory too.
     const thread = route.via === "inbox" ? requestThread("ask", contextId) : undefined;
-    return asker.send(route.to, request, { thread });
+    return asker.send(route.to, request, { files, thread });
   }
 
   /** A turn may collect only its own answers. */
@@ -157,9 +166,9 @@ export class Delegator implements AgentTools {
     return (await this.host.asker.find(requestId)) ?? { taskId: requestId, deadline: deadlineIn() };
   }
 
-  async #waitForPeer({ taskId, deadline }: PeerTask, { signal }: WaitOptions): Promise<AskResult> {
+  async #waitForPeer({ taskId, deadline }: PeerTask, { signal }: WaitOptions): Promise<ToolAnswer> {
     const view = await this.host.peers.waitForTask(taskId, { timeout: deadline - Date.now() / 1000, signal });
-    return toAskResult(view);
+    return { ...toAskResult(view), sources: this.host.peers.filesOf(view) };
   }
 }
 

@@ -12,6 +12,8 @@ import {
   type PeerInput,
   peersApi,
 } from "@/lib/api/peers";
+import type { FileSource } from "@/lib/client/files/file-source";
+import { filesInParts, toFileParts } from "@/lib/client/files/task-files";
 import { isRetryable } from "@/lib/network/errors";
 import { backoffDelay, sleep } from "@/lib/network/retry";
 import type { AgentClient } from "@/lib/sdk/agent-client";
@@ -73,14 +75,24 @@ export class PeerClient {
   }
 
   /** Hands the console a task for a peer, and does not wait. */
-  start(call: PeerCall) {
-    return this.#api(peersApi.call, { name: this.#name, body: call });
+  async start(call: PeerCall, sources: FileSource[] = []) {
+    const files =
+      sources.length > 0 ? await toFileParts(this.#api, sources, { agent: this.#name }) : undefined;
+    return this.#api(peersApi.call, { name: this.#name, body: { ...call, files } });
+  }
+
+  filesOf({ id, artifacts }: PeerCallView): FileSource[] {
+    return filesInParts(
+      this.#api,
+      id,
+      artifacts.flatMap(({ parts }) => parts),
+    );
   }
 
   /** Time-out precedence: the call's, the peer's, this process's, then the console's. */
-  async call(call: PeerCall, waitOptions: TaskWaitOptions): Promise<PeerCallView> {
+  async call(call: PeerCall, waitOptions: TaskWaitOptions, files?: FileSource[]): Promise<PeerCallView> {
     const localTimeout = this.readDefaultTimeout?.();
-    const { id, timeouts, notice } = await this.start(call);
+    const { id, timeouts, notice } = await this.start(call, files);
     const timeout = waitOptions.timeout ?? timeouts.peer ?? localTimeout ?? timeouts.console;
     const sent: PeerCallView = {
       id,

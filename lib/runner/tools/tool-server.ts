@@ -8,6 +8,7 @@ import { join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { formatError } from "@/lib/network/errors";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
+import { filesFromPaths } from "@/lib/sdk/node-files";
 import type { ToolAccess } from "../backend";
 import type { AgentTools } from "./agent-tools";
 import { SOCKET_VARIABLE, TOKEN_VARIABLE, toolCallSchema } from "./tool-socket";
@@ -72,6 +73,7 @@ export class ToolServer {
       throw new LimitError("The text is over the limit of 1 MiB.");
     const call = toolCallSchema.parse(await json(request));
     if (call.tool === "list") return tools.list();
-    return call.tool === "send" ? tools.send(call) : tools.wait(call.requestId, { signal });
+    if (call.tool === "send") return tools.send({ ...call, files: await filesFromPaths(call.paths) });
+    return { ...(await tools.wait(call.requestId, { signal, saveTo: call.saveTo })), sources: undefined };
   }
 }

@@ -1,6 +1,8 @@
 // How a turn's program calls its tools: one JSON request and one JSON response, over a Unix socket.
+
 import { once } from "node:events";
 import { request } from "node:http";
+import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
 import { type AgentTools, questionSchema } from "./agent-tools";
@@ -10,8 +12,8 @@ export const TOKEN_VARIABLE = "HERMES_TURN_TOKEN";
 
 export const toolCallSchema = z.discriminatedUnion("tool", [
   z.object({ tool: z.literal("list") }),
-  questionSchema.extend({ tool: z.literal("send") }),
-  z.object({ tool: z.literal("wait"), requestId: z.string() }),
+  questionSchema.extend({ tool: z.literal("send"), paths: z.array(z.string()) }),
+  z.object({ tool: z.literal("wait"), requestId: z.string(), saveTo: z.string().optional() }),
 ]);
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
@@ -33,7 +35,9 @@ export function connectToTurn(command: string): AgentTools {
   }
   return {
     list: () => call({ tool: "list" }),
-    send: (question) => call({ tool: "send", ...question }),
-    wait: (requestId, options) => call({ tool: "wait", requestId }, options?.signal),
+    send: ({ files = [], ...question }) =>
+      call({ tool: "send", ...question, paths: files.flatMap(({ path }) => path ?? []) }),
+    wait: (requestId, { saveTo, signal } = {}) =>
+      call({ tool: "wait", requestId, saveTo: saveTo && resolve(saveTo) }, signal),
   };
 }

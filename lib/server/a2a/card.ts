@@ -10,7 +10,13 @@ export async function loadCardInfo(call: RouteContext, endpoint: AgentEndpoint):
   const { id, name, team } = endpoint;
   const settings = { ...endpoint.settings, description: endpoint.settings.description || (team?.goal ?? "") };
   const needsToken = getAllowedCallers(call, endpoint, await readAllTokens(call.db, id)) !== "local";
-  return { agent: name, url: call.client.origin + endpointPath(name), settings, needsToken };
+  return {
+    agent: name,
+    url: call.client.origin + endpointPath(name),
+    settings,
+    needsToken,
+    inputModes: endpoint.inputModes,
+  };
 }
 
 export async function serveAgentCard(

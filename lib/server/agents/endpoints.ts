@@ -19,6 +19,7 @@ export type AgentEndpoint = {
   paused: boolean;
   alertChannel?: string;
   offlineAt?: number;
+  inputModes?: string[];
 };
 
 export type EndpointStore = { db: Database; isInherited: InheritedAddressCheck; defaultAgent?: string };
@@ -85,6 +86,7 @@ export async function readEndpoint(
     paused: row?.paused === 1,
     alertChannel: row?.alert_channel ?? undefined,
     offlineAt: row?.offline_at ?? undefined,
+    inputModes: JSON.parse(row?.input_modes ?? "null") ?? undefined,
   };
   if (row && row.settings !== UNSET_SETTINGS) {
     const settings = parseEndpointSettings(row);
@@ -144,6 +146,19 @@ export async function setPaused(db: Database, endpoint: AgentEndpoint, paused: b
     .where("endpoint_id", "=", endpoint.id)
     .where("state", "=", "queued")
     .where("alive_at", "is not", null)
+    .execute();
+}
+
+export async function setInputModes(
+  db: Database,
+  endpoint: AgentEndpoint,
+  modes: string[] | undefined,
+): Promise<void> {
+  if (`${modes}` === `${endpoint.inputModes}`) return;
+  await db
+    .updateTable("endpoints")
+    .set({ input_modes: modes ? JSON.stringify(modes) : null })
+    .where("id", "=", endpoint.id)
     .execute();
 }
 

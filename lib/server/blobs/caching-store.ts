@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { BlobStore } from "@/lib/network/network";
 import { backoffDelay } from "@/lib/network/retry";
-import { computeRoot, type Root } from "@/lib/protocol/root";
+import { computeRootAsync, type Root } from "@/lib/protocol/root";
 import type { Database } from "../db/database";
 import { JobWorker } from "../jobs/job-worker";
 import type { JobLease } from "../jobs/lease";
@@ -46,7 +46,7 @@ export class CachingBlobStore implements BlobStore {
   }
 
   readonly upload = async (bytes: Uint8Array): Promise<Root> => {
-    const root = computeRoot(bytes);
+    const root = await computeRootAsync(bytes);
     await saveBlob(this.db, { root, bytes, state: "pending", due_at: this.#now() + TOUCH_INTERVAL_MS });
     const state = (await findBlob(this.db, root))?.state;
     if (state !== "sent" && state !== "cached") await this.#send(root, bytes);

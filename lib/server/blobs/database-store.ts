@@ -1,6 +1,6 @@
 import type { BlobStore } from "@/lib/network/network";
 import { BlobMissingError } from "@/lib/network/storage/blobs";
-import { computeRoot, type Root } from "@/lib/protocol/root";
+import { computeRootAsync, type Root } from "@/lib/protocol/root";
 import type { Database } from "../db/database";
 import { NO_LEASE, type Tables } from "../db/tables";
 
@@ -10,7 +10,7 @@ type BlobRow = Tables["blobs"];
 export function databaseBlobStore(db: Database): BlobStore {
   return {
     async upload(bytes) {
-      const root = computeRoot(bytes);
+      const root = await computeRootAsync(bytes);
       await saveBlob(db, { root, bytes, state: "kept", due_at: null });
       return root;
     },

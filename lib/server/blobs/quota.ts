@@ -39,3 +39,21 @@ export async function chargeUploadQuota(
   const limit = tooMany ? `${HERMES_UPLOAD_LIMIT} uploads` : `${HERMES_UPLOAD_MB} MB`;
   return { limit, waitMs: oldest + DAY_MS - at };
 }
+
+export async function readQuotaLeft(
+  db: Database,
+  { HERMES_UPLOAD_LIMIT, HERMES_UPLOAD_MB }: ServerSettings,
+  account: string,
+): Promise<{ uploads: number; bytes: number }> {
+  const rows = await db
+    .selectFrom("uploads")
+    .select("size")
+    .where("account", "=", account)
+    .where("at", ">", Date.now() - DAY_MS)
+    .execute();
+  const used = rows.reduce((sum, { size }) => sum + size, 0);
+  return {
+    uploads: Math.max(0, HERMES_UPLOAD_LIMIT - rows.length),
+    bytes: Math.max(0, HERMES_UPLOAD_MB * 1e6 - used),
+  };
+}

@@ -55,6 +55,8 @@ export type Tables = {
     was_online: number;
     /** When its runner was first found to be away. */
     offline_at: number | null;
+    /** The media types that its runner's back end takes, as JSON. */
+    input_modes: string | null;
   };
   tokens: {
     id: string;
@@ -98,6 +100,15 @@ export type Tables = {
     outlasted: number;
   };
   task_events: { task_id: string; seq: number; at: number; message_key: string | null; body: string };
+  /** A large file that is served by link. Without `task_id`, it was sent to a peer. */
+  task_files: {
+    id: string;
+    endpoint_id: string;
+    task_id: string | null;
+    media_type: string;
+    created_at: number;
+  };
+  task_file_chunks: { file_id: string; position: number; bytes: Uint8Array };
   /** Running totals of `tasks`, so that counting takes constant time. */
   task_counts: {
     endpoint_id: string;
@@ -222,6 +233,8 @@ export const PRIMARY_KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & str
   tokens: ["id"],
   tasks: ["id"],
   task_events: ["task_id", "seq"],
+  task_files: ["id"],
+  task_file_chunks: ["file_id", "position"],
   task_counts: ["endpoint_id", "caller", "peer", "state"],
   webhooks: ["task_id", "id"],
   peers: ["endpoint_id", "id"],

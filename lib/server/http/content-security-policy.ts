@@ -10,11 +10,11 @@ export function createPageCsp({ dev, walletConnect }: { dev: boolean; walletConn
       : "";
   return [
     "default-src 'self'",
-    // React's development build uses eval to rebuild call stacks.
-    `script-src 'self' 'nonce-${randomBytes(16).toString("base64")}'${dev ? " 'unsafe-eval'" : ""}`,
+    // Files are hashed with WebAssembly. React's development build uses eval to rebuild call stacks.
+    `script-src 'self' 'wasm-unsafe-eval' 'nonce-${randomBytes(16).toString("base64")}'${dev ? " 'unsafe-eval'" : ""}`,
     // RainbowKit sets its theme in a style element, and wallets bring their icons as data URLs.
     "style-src 'self' 'unsafe-inline'",
-    `img-src 'self' data:${walletConnect ? " blob:" : ""}`,
+    "img-src 'self' data: blob:",
     `connect-src 'self'${externalSources("https", "wss")}`,
     `frame-src 'self'${externalSources("https")}`,
     "object-src 'none'",

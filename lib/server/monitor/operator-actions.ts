@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import { hasEnded, type StoredTaskEvent, type TaskState } from "@/lib/a2a/task/events";
 import { hasUnreleasedOriginals } from "@/lib/a2a/task/originals";
@@ -29,10 +30,18 @@ function applyAction(machine: TaskStateMachine, action: OperatorAction): boolean
     const reason = action.text.trim() || "The operator rejected the task.";
     return machine.answer({ type: "finish", state: "rejected", reason });
   }
+  const artifacts = (action.files ?? []).map((part) => ({
+    artifactId: randomUUID(),
+    name: part.filename?.slice(0, 200),
+    parts: [part],
+  }));
   if (action.action === "answer")
-    return machine.answer({ type: "finish", state: "completed", text: action.text });
+    return machine.answer({ type: "finish", state: "completed", text: action.text }, artifacts);
   if (machine.record.state !== "queued") return false;
-  return machine.answer({ type: "finish", state: "completed", text: `${INPUT_REQUIRED} ${action.text}` });
+  return machine.answer(
+    { type: "finish", state: "completed", text: `${INPUT_REQUIRED} ${action.text}` },
+    artifacts,
+  );
 }
 
 async function readUnsealedEvents(batch: TaskBatch, task: StoredTask): Promise<StoredTaskEvent[]> {

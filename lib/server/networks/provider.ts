@@ -6,6 +6,8 @@ export type NetworkProvider = Network & {
   rpc: RpcEndpoint;
   /** Rejects if the blob store cannot be used. */
   checkBlobs(): Promise<unknown>;
+  /** What 0G charges for 256 bytes, in wei, if this console pays it. */
+  readSectorPrice?(): Promise<bigint>;
   /** Announces each new block, and returns a function that unsubscribes. Without it, the chain is polled. */
   onBlock?(listener: () => void): () => void;
   /** Starts agents that run inside the console. Until it resolves, only runners are served. */

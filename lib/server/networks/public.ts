@@ -84,5 +84,11 @@ export async function openPublicNetwork(
   const memoMethod = () => zeroG.check();
   const checks = new LRUCache<"0G", Promise<void>>({ max: 1, ttl: HEALTH_CACHE_MS, memoMethod });
   // `stop` does not wait for an upload that is being resumed. The next start continues it.
-  return { ...chain, blobs, checkBlobs: () => checks.memo("0G"), stop: async () => void jobs.stop() };
+  return {
+    ...chain,
+    blobs,
+    readSectorPrice: zeroG.readSectorPrice,
+    checkBlobs: () => checks.memo("0G"),
+    stop: async () => void jobs.stop(),
+  };
 }

@@ -1,4 +1,3 @@
-import { createHmac } from "node:crypto";
 import type { EgressPolicy } from "@/lib/a2a/guards/egress";
 import type { PeerAnswer } from "@/lib/a2a/outbound/answer";
 import { findPeerEndpoint } from "@/lib/a2a/outbound/discover";
@@ -14,7 +13,7 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { NO_LEASE, type Tables } from "../db/tables";
 import { JobWorker } from "../jobs/job-worker";
 import type { JobLease } from "../jobs/lease";
-import type { OutboundProgress } from "../tasks/outbound";
+import { type OutboundProgress, senderKeyOf } from "../tasks/outbound";
 import { readTask, readTaskEvents, type StoredTask } from "../tasks/task";
 import type { TaskLog } from "../tasks/task-log";
 import { AddressBook } from "./address-book";
@@ -95,8 +94,7 @@ export function createOutboundTaskWorker(log: TaskLog, options: OutboundWorkerOp
     let sendStarted = false;
     try {
       const book = new AddressBook({ db, secret, chain: options.chain }, task.endpointId);
-      const senderKey = createHmac("sha256", secret).update(`sender ${task.endpointId}`).digest();
-      const egress = { ...options.egress, senderKey };
+      const egress = { ...options.egress, senderKey: senderKeyOf(secret, task.endpointId) };
       if (!sends && thread.line) {
         // A peer that has been removed is still polled, without its token.
         const credential = await book.getCredential(task.peer);

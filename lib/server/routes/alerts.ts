@@ -11,13 +11,19 @@ import { handle } from "./handler";
 
 type AlertsCall = RouteContext & { query: { agent: string[] }; body: { key: `0x${string}` } };
 
-/** Returns the channel's key, and the agents in the URL that the session manages. It needs at least one. */
-async function openFleet(call: AlertsCall, addresses: string[]) {
+/** Returns the channel's key, and the agents in the URL that the session manages. */
+async function findFleet(call: AlertsCall, addresses: string[]) {
   const endpoints = (await findOwnEndpoints(call, addresses)).filter(({ name }) =>
     findAllowlistEntry(call, name),
   );
-  if (endpoints.length === 0) throw new HttpError(403, "Alerts need an agent of your own on this console.");
   return { id: `alerts ${keccak256(call.body.key)}`, name: "", endpoints };
+}
+
+async function openFleet(call: AlertsCall, addresses: string[]) {
+  const fleet = await findFleet(call, addresses);
+  if (fleet.endpoints.length === 0)
+    throw new HttpError(403, "Alerts need an agent of your own on this console.");
+  return fleet;
 }
 
 /** An agent that two wallets share stays with the first one's channel, unless the other saves its own. */
@@ -40,7 +46,7 @@ async function linkAgents(
 }
 
 export const subscribeAlertsRoute = handle(alertsApi.subscribe, requireSession, async (call, addresses) =>
-  linkAgents(call, await openFleet(call, addresses)),
+  linkAgents(call, await findFleet(call, addresses)),
 );
 
 export const saveAlertChannelRoute = handle(alertsApi.save, requireSession, async (call, addresses) => {

@@ -2,11 +2,11 @@ import type { ConsoleError } from "@/lib/api/console-request";
 import { blobsApi } from "@/lib/api/network";
 import { isLocalNetwork } from "@/lib/network/config";
 import type { StorageError } from "@/lib/network/storage/blobs";
-import { computeRoot, type Root } from "@/lib/protocol/root";
+import { computeRootAsync, type Root } from "@/lib/protocol/root";
 import { enforceReadLimit, requireUploader } from "../auth/network-access";
 import { downloadBlobs } from "../blobs/batch";
 import { countStoredBlobs } from "../blobs/database-store";
-import { chargeUploadQuota } from "../blobs/quota";
+import { chargeUploadQuota, readQuotaLeft } from "../blobs/quota";
 import type { RouteContext } from "../context";
 import { readBody } from "../http/request";
 import { HttpError, retryAfterHeader } from "../http/responses";
@@ -31,13 +31,18 @@ export const uploadBlobRoute = handle(blobsApi.upload, allowAnyone, async (call)
   const account = await requireUploader(call, call.query.as);
   const bytes = await readBody(call.request);
   if (bytes.length === 0) throw new HttpError(400, "The blob is empty. Send at least one byte.");
-  const root = isLocalNetwork(config) ? undefined : computeRoot(bytes);
+  const root = isLocalNetwork(config) ? undefined : await computeRootAsync(bytes);
   if (root && (await countStoredBlobs(db, [root])) === 0) {
     const over = await chargeUploadQuota(db, settings, { account, root, size: bytes.length, at: Date.now() });
     const message = over && `${account} is over its quota of ${over.limit} a day.`;
     if (message) throw new HttpError(429, message, retryAfterHeader(over.waitMs));
   }
   return { rootHash: await blobs.upload(bytes).catch(throwAsHttpError) };
+});
+
+export const blobAllowanceRoute = handle(blobsApi.allowance, allowAnyone, async (call) => {
+  const left = await readQuotaLeft(call.db, call.settings, await requireUploader(call, call.query.as));
+  return { ...left, sectorPrice: (await call.readSectorPrice?.().catch(() => undefined))?.toString() };
 });
 
 export const downloadBlobRoute = handle(blobsApi.download, allowAnyone, async (call) => {

@@ -9,3 +9,4 @@ export * from "./monitor";
 export * from "./network";
 export * from "./peers";
 export * from "./runners";
+export * from "./task-files";

@@ -103,11 +103,11 @@ const guardNoticeFor = (message: TaskMessageEvent): string | undefined =>
 export const callPeerRoute = handle(peersApi.call, requireEndpoint, async (call, endpoint) => {
   const { db, taskLog, settings } = call;
   const book = new AddressBook(call, endpoint.id);
-  const { continues, text, id, depth, ...input } = call.body;
+  const { continues, text, id, depth, files = [], ...input } = call.body;
   const peer = continues ? (await requireCall(call, endpoint, continues)).peer : (input.peer ?? "");
   const { name, timeout } = requireFound(await book.find(peer));
   await ensureEndpointRow(db, endpoint);
-  const event = createOutboundMessage([withDepth({ text }, depth)]);
+  const event = createOutboundMessage([withDepth({ text }, depth), ...files]);
   const key = id && hashMessageKey([endpoint.id, "outbound", id, continues ?? peer, text]);
   const outcome = await taskLog.write(async (batch) => {
     const repeated = key && (await findTaskByMessageKey(batch, key));

@@ -1,7 +1,7 @@
 import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { type Heartbeat, type RunnerRoster, runnerApi } from "@/lib/api/runners";
 import { describeEndpointChange } from "../agents/describe-changes";
-import { type AgentEndpoint, saveEndpoint, setRunnerSeen } from "../agents/endpoints";
+import { type AgentEndpoint, saveEndpoint, setInputModes, setRunnerSeen } from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
 import type { RouteContext } from "../context";
 import { readMetadata } from "../db/metadata";
@@ -29,6 +29,7 @@ export const claimTurnsRoute = handle(runnerApi.claim, requireEndpoint, async (c
     endpoint = saved;
   }
   await setRunnerSeen(db, endpoint);
+  await setInputModes(db, endpoint, call.body.inputModes);
   if (restarted) {
     await handleRunnerRestart(taskLog, endpoint.id, runner);
     taskLog.signals.broadcast([`runners:${endpoint.id}`]);

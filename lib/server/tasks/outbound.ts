@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { createHmac, randomUUID } from "node:crypto";
 import { guardParts } from "@/lib/a2a/guards/outbound";
 import { withGuardMarks } from "@/lib/a2a/guards/turn-output";
 import type { PeerEndpoint, PeerThread } from "@/lib/a2a/outbound/peer-endpoint";
@@ -18,6 +18,9 @@ export type OutboundProgress = PeerThread & {
 
 /** The caller id of outbound tasks. No inbound caller has this id, so none can read them. */
 export const OUTBOUND_CALLER = "agent";
+
+export const senderKeyOf = (secret: string, endpointId: string): Buffer =>
+  createHmac("sha256", secret).update(`sender ${endpointId}`).digest();
 
 type Outcome = { id: string } | { refused: string };
 

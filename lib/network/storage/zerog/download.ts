@@ -34,7 +34,7 @@ export async function downloadFromZeroG(
     const [blob, error] = await new Downloader(nodes).downloadToBlob(root);
     if (error) throw error;
     const bytes = new Uint8Array(await blob.arrayBuffer());
-    assertMatchesRoot(bytes, root);
+    await assertMatchesRoot(bytes, root);
     found = bytes;
     return bytes;
   }

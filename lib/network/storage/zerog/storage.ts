@@ -1,8 +1,8 @@
 import { Indexer } from "@0gfoundation/0g-ts-sdk";
-import { type Address, createClient, type Hex } from "viem";
+import { type Address, createClient, type Hex, parseAbi } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
-import { getBalance } from "viem/actions";
-import { computeRoot, type Root } from "@/lib/protocol/root";
+import { getBalance, readContract } from "viem/actions";
+import { computeRootAsync, type Root } from "@/lib/protocol/root";
 import { formatError, isUnreachable } from "../../errors";
 import type { BlobStore } from "../../network";
 import { withRetry } from "../../retry";
@@ -31,8 +31,15 @@ export type ZeroGOptions = {
 export type ZeroGStorage = BlobStore & {
   /** Rejects unless the indexer names a storage node, and that node answers. */
   check(): Promise<void>;
+  /** The fee for 256 bytes, in wei. */
+  readSectorPrice(): Promise<bigint>;
   readPayer(): Promise<{ address: Address; balance: bigint } | undefined>;
 };
+
+const PRICE_ABI = parseAbi([
+  "function market() view returns (address)",
+  "function pricePerSector() view returns (uint256)",
+]);
 
 const UPLOAD_TIMEOUT_MS = 180_000;
 const DOWNLOAD_TIMEOUT_MS = 20_000;
@@ -85,7 +92,7 @@ export function createZeroGStorage({
 
   return {
     async upload(bytes) {
-      const root = computeRoot(bytes);
+      const root = await computeRootAsync(bytes);
       const tooSlow = `did not finish the upload in ${uploadMs / 1000} s. It can be resumed without paying again.`;
       const upload = (signal: AbortSignal) => uploadWithRetry(root, bytes, signal);
       const running =
@@ -102,6 +109,18 @@ export function createZeroGStorage({
       runWithTimeout(CHECK_TIMEOUT_MS, "does not answer.", async () => {
         const [[node], error] = await indexer.selectNodes(1);
         if (!(await node?.getStatus())) throw error ?? new Error("Its storage node returned no status.");
+      }),
+    readSectorPrice: () =>
+      runWithTimeout(CHECK_TIMEOUT_MS, "does not answer.", async () => {
+        const [[node], error] = await indexer.selectNodes(1);
+        const flow = (await node?.getStatus())?.networkIdentity.flowAddress;
+        if (!flow) throw error ?? new Error("Its storage node returned no status.");
+        const market = await readContract(client, {
+          address: flow as Address,
+          abi: PRICE_ABI,
+          functionName: "market",
+        });
+        return readContract(client, { address: market, abi: PRICE_ABI, functionName: "pricePerSector" });
       }),
     readPayer: async () =>
       account && {

@@ -1,8 +1,10 @@
+import { readFile } from "node:fs/promises";
+import { pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { isAttachment } from "@/lib/a2a/task/message";
 import { partsAsText } from "@/lib/a2a/task/prompt";
-import { TurnError, type TurnInput } from "../../backend";
-import { readAttachment } from "../attachments";
+import type { TurnInput } from "../../backend";
+import { toModelAttachment } from "../attachments";
+import type { ProgramInput } from "../program/turn-folder";
 
 type History = TurnInput["history"];
 
@@ -20,10 +22,16 @@ export function unseenHistory(history: History, answered: TurnInput): History | 
   return later.filter((_, index) => index !== reply);
 }
 
+/** A larger file is given by its path, as is one that is neither an image nor text. */
+const MAX_INLINE_BYTES = 4 * 2 ** 20;
+
 type PromptOptions = { instructions: string; history: History; takesImages: boolean };
 
 /** ACP has no roles in a prompt, so the instructions and the history go before the message, as text. */
-export function toPromptBlocks({ prompt, parts }: TurnInput, options: PromptOptions): ContentBlock[] {
+export async function toPromptBlocks(
+  { prompt, folder }: ProgramInput,
+  options: PromptOptions,
+): Promise<ContentBlock[]> {
   const { instructions, history, takesImages } = options;
   const texts = [
     instructions && `[Your instructions, from your owner:]\n\n${instructions}\n\n[End of the instructions.]`,
@@ -32,11 +40,17 @@ export function toPromptBlocks({ prompt, parts }: TurnInput, options: PromptOpti
       `[Earlier in this conversation, where "agent" is you:]\n\n${JSON.stringify(history)}`,
     prompt,
   ];
-  const files = parts.filter(isAttachment).map((part): ContentBlock => {
-    const file = readAttachment(part);
-    if (file.type === "text") return file;
-    if (!takesImages) throw new TurnError(`The file ${file.name} is an image, which this agent cannot take.`);
-    return { type: "image", data: file.bytes.toString("base64"), mimeType: file.mediaType };
+  const files = folder.files.map(async ({ name, mediaType, size, path }): Promise<ContentBlock> => {
+    const file =
+      size <= MAX_INLINE_BYTES ? toModelAttachment({ name, mediaType }, await readFile(path)) : undefined;
+    if (file?.type === "text") return file;
+    if (file && takesImages)
+      return { type: "image", data: file.bytes.toString("base64"), mimeType: file.mediaType };
+    return { type: "resource_link", uri: pathToFileURL(path).href, name, mimeType: mediaType, size };
   });
-  return [{ type: "text", text: texts.filter(Boolean).join("\n\n") }, ...files];
+  return [
+    { type: "text", text: texts.filter(Boolean).join("\n\n") },
+    ...(await Promise.all(files)),
+    { type: "text", text: `[If a file is wanted with this reply, write it into ${folder.outputDir}.]` },
+  ];
 }

@@ -16,6 +16,7 @@ import { type ToolAccess, type TurnContext, TurnError, type TurnInput, type Turn
 import type { PooledProcess } from "../program/process-pool";
 import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "../program/process-tree";
 import { readLogLines } from "../program/program-log";
+import type { ProgramInput } from "../program/turn-folder";
 import { toPromptBlocks, unseenHistory } from "./prompt";
 import { AcpTurn } from "./turn";
 
@@ -71,7 +72,7 @@ export class AcpSession implements PooledProcess {
     return unseenHistory(history, answered) !== undefined;
   }
 
-  async runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult> {
+  async runTurn(input: ProgramInput, turnContext: TurnContext): Promise<TurnResult> {
     const { signal } = turnContext;
     const turn = new AcpTurn(turnContext, this.program);
     this.#turn = turn;
@@ -108,11 +109,11 @@ export class AcpSession implements PooledProcess {
     return this.#ending;
   }
 
-  async #prompt(input: TurnInput, turn: AcpTurn): Promise<TurnResult> {
+  async #prompt(input: ProgramInput, turn: AcpTurn): Promise<TurnResult> {
     this.#open ??= await raceTimeout(1000 * START_TIMEOUT_SECONDS, this.#start(input));
     if (!this.#open) throw new TurnError(`The agent did not start within ${START_TIMEOUT_SECONDS} seconds.`);
     const { session, takesImages, hasSystemPrompt } = this.#open;
-    const blocks = toPromptBlocks(input, {
+    const blocks = await toPromptBlocks(input, {
       instructions: this.#answered || hasSystemPrompt ? "" : input.instructions,
       history: (this.#answered && unseenHistory(input.history, this.#answered)) ?? input.history,
       takesImages,

@@ -12,6 +12,7 @@ import {
   type TurnInput,
   type TurnResult,
 } from "../../backend";
+import { type ModelAttachment, readModelAttachments } from "../attachments";
 import { normalizeChunks } from "./chunks";
 import {
   fetchRunOutcome,
@@ -69,7 +70,13 @@ type Completion = {
   tokens: number;
 };
 
-type Step = { loop: ToolLoop; tools: ToolSet | undefined; withSystemRole: boolean; withUsage: boolean };
+type Step = {
+  loop: ToolLoop;
+  files: ModelAttachment[];
+  tools: ToolSet | undefined;
+  withSystemRole: boolean;
+  withUsage: boolean;
+};
 
 type ModelHooks = {
   onRequest(body: string): void;
@@ -113,11 +120,12 @@ export class ChatBackend implements Backend {
   async #runToolLoop(input: TurnInput, turnContext: TurnContext): Promise<Completion> {
     const loop = new ToolLoop(this.options);
     turnContext.trace.addUsage({ model: this.options.model });
-    const offered = this.#takesTools ? await this.#listTools(turnContext) : {};
+    const files = await readModelAttachments(input.files);
+    const offered = this.#takesTools ? await this.#listTools(input, turnContext) : {};
     for (;;) {
       const tools = this.#takesTools && Object.keys(offered).length > 0 ? offered : undefined;
       const withSystemRole = this.#hasSystemRole && input.instructions !== "";
-      const step = { loop, tools, withSystemRole, withUsage: this.#reportsUsage };
+      const step = { loop, files, tools, withSystemRole, withUsage: this.#reportsUsage };
       const completion = await this.#complete(input, turnContext, step).catch((error: unknown) =>
         this.#dropRefusedFeature(error, step),
       );
@@ -126,8 +134,8 @@ export class ChatBackend implements Backend {
     }
   }
 
-  async #listTools(turnContext: TurnContext): Promise<ToolSet> {
-    const own = await ownToolsFor(turnContext);
+  async #listTools({ files }: TurnInput, turnContext: TurnContext): Promise<ToolSet> {
+    const own = await ownToolsFor(files, turnContext);
     return { ...(await this.#mcp.forTurn(turnContext, Object.keys(own))), ...own };
   }
 
@@ -181,7 +189,7 @@ export class ChatBackend implements Backend {
       model,
       tools,
       system: withSystemRole ? instructions : undefined,
-      messages: [...toModelMessages(input, preamble), ...loop.messages],
+      messages: [...toModelMessages(input, preamble, step.files), ...loop.messages],
       abortSignal: signal,
       // `requestModel` decides what is safe to repeat.
       maxRetries: 0,

@@ -1,15 +1,17 @@
 import type { ImagePart, ModelMessage } from "ai";
-import { isAttachment } from "@/lib/a2a/task/message";
 import type { TurnInput } from "../../backend";
-import { readAttachment } from "../attachments";
+import type { ModelAttachment } from "../attachments";
 
 /**
  * The conversation, with roles that alternate and begin with the user's, as many chat templates require.
  * A failed turn or a burst of posts leaves several messages in a row from one side, so those are joined.
  * `preamble` goes before the first message.
  */
-export function toModelMessages({ history, prompt, parts }: TurnInput, preamble: string): ModelMessage[] {
-  const files = parts.filter(isAttachment).map(readAttachment);
+export function toModelMessages(
+  { history, prompt }: TurnInput,
+  preamble: string,
+  files: ModelAttachment[],
+): ModelMessage[] {
   const images = files.flatMap((file): ImagePart | [] =>
     file.type === "image" ? { type: "image", image: file.bytes, mediaType: file.mediaType } : [],
   );

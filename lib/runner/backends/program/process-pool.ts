@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
-import type { Backend, ToolAccess, TurnInput } from "../../backend";
+import type { ToolAccess, TurnInput } from "../../backend";
+import type { ProgramBackend } from "./turn-folder";
 
 const IDLE_MS = 15 * 60_000;
 
 /** A process that stays up between the turns of one conversation. */
-export type PooledProcess = Pick<Backend, "runTurn"> & {
+export type PooledProcess = Pick<ProgramBackend, "runTurn"> & {
   /** Whether it can take this turn. If not, it is ended and a new one is started. */
   canTake(input: TurnInput): boolean;
   end(): Promise<void>;
@@ -14,7 +15,7 @@ export type PooledProcess = Pick<Backend, "runTurn"> & {
 export function pooledBackend(
   maxIdle: number,
   start: (input: TurnInput, access: ToolAccess | undefined) => PooledProcess | Promise<PooledProcess>,
-): Backend {
+): ProgramBackend {
   const idle = new LRUCache<string, PooledProcess>({
     max: maxIdle,
     ttl: IDLE_MS,

@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { sleep } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
-import { type TurnContext, TurnError, type TurnInput, type TurnResult } from "../../backend";
+import { type TurnContext, TurnError, type TurnResult } from "../../backend";
 import type { PooledProcess } from "./process-pool";
 import { describeExit, type ProcessTree, type Program, spawnProcessTree } from "./process-tree";
 import { readLogLines, TurnLog } from "./program-log";
 import { parseFrames, WORKER_PROTOCOL_VERSION, type WorkerFrame } from "./rpc-frames";
+import type { ProgramInput } from "./turn-folder";
 
 const HELLO_TIMEOUT_SECONDS = 30;
 /** How long a worker gets to exit after a cancel, or after its stdin closes. */
@@ -34,15 +35,28 @@ export class RpcWorker implements PooledProcess {
     return this.#ending === undefined;
   }
 
-  async runTurn(input: TurnInput, turnContext: TurnContext): Promise<TurnResult> {
+  async runTurn(input: ProgramInput, turnContext: TurnContext): Promise<TurnResult> {
     const { signal, send } = turnContext;
     const { taskId, contextId, from, biome, instructions, history, prompt, parts } = input;
+    const { files, outputDir } = input.folder;
     const finished = new Promise<TurnResult>((resolve) => {
       this.#turn = { ...turnContext, resolve };
     });
     this.#log = new TurnLog(send, this.program);
     const cancelled = once(signal, "abort").then(() => Promise.reject(signal.reason));
-    this.#write({ type: "turn", taskId, contextId, from, biome, instructions, history, prompt, parts });
+    this.#write({
+      type: "turn",
+      taskId,
+      contextId,
+      from,
+      biome,
+      instructions,
+      history,
+      prompt,
+      parts,
+      files,
+      outputDir,
+    });
     try {
       return await Promise.race([finished, this.#reading, cancelled]);
     } catch (error) {

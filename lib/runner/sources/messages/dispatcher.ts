@@ -206,6 +206,7 @@ export class MessageDispatcher {
     if (duty.type === "lead") record.setMembers(toMemberSpans(duty.request, duty.status));
     const plan = await planTurn(message, duty, {
       ...{ conversation, loopLimits, override },
+      blobs: connection().agent.network.blobs,
       rules: override === "run" ? acceptingOnce(rules, message) : rules,
       readScopes: (messages) => this.#readScopes(messages),
       isExcluded: (each) => progress.isExcluded(each),

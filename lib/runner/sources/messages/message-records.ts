@@ -1,11 +1,11 @@
 import { type Span, type TurnState, withTurnNumber } from "@/lib/client/activity/turn";
-import { markdownOf } from "@/lib/client/requests/body";
 import type { RoundMemberState, RoundStatus } from "@/lib/client/requests/round-status";
 import type { TrackedRequest } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { TurnRecord } from "../../activity/turn-record";
 import type { TurnScheduler } from "../../scheduler";
 import { messageIdOf } from "./progress";
+import { withFileLines } from "./prompts";
 import { originOf } from "./turn-request";
 
 const MEMBER_STATES: Record<RoundMemberState, TurnState> = {
@@ -67,7 +67,7 @@ export class MessageRecords {
       id: withTurnNumber(id, attempt),
       source: biome ? "post" : "message",
       from: envelope.from,
-      prompt: markdownOf(message),
+      prompt: withFileLines(message),
       // A round takes one answer from each member, and has one result.
       isFinal: request?.round && true,
     });

@@ -110,7 +110,7 @@ test("an answer that reads like a failure or the loop notice is still an answer,
   expect(runner.turns[2].history.toSorted()).toEqual(["", "", "One", "Two"]);
 });
 
-test("a file fails its turn by name, whatever its size, and a log reaches neither the sender nor the console", async () => {
+test("an artifact's file goes with the reply, and a log reaches neither the sender nor the console", async () => {
   const hermes = await testConsole();
   const [bot, friend] = await agentsOn(network, "bot", "friend");
   function runTurn(text, { send }) {
@@ -127,8 +127,11 @@ test("a file fails its turn by name, whatever its size, and a log reaches neithe
     runTurn,
   });
   for (const text of ["4", "2000000", "Link"]) await send(friend, bot, text);
-  const failed = expect.stringMatching(/^Here\n\n\[This turn failed\. .*"九月\.pdf" was not sent/);
-  await receives(friend, [failed, failed, "[File: https://example.com/a] Here"]);
+  await receives(friend, [
+    expect.stringMatching(/"markdown":"Here","files":\[\{"name":"九月\.pdf".*"size":3,/),
+    "[This turn failed. The output passed the limit of 1 MiB.]",
+    "[File: https://example.com/a] Here",
+  ]);
   expect(JSON.stringify([runner.session.requests, await receivedBy(friend)])).not.toContain("Traceback");
 });
 

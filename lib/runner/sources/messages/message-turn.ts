@@ -1,6 +1,7 @@
 import { RUNNER_STOPPED_REASON } from "@/lib/a2a/task/events";
 import type { MessageStepOutcome } from "@/lib/api/runners";
 import { splitTurnId } from "@/lib/client/activity/turn";
+import { type SealedFiles, sealFiles } from "@/lib/client/files/sealed-files";
 import { getRoundStatus } from "@/lib/client/requests/round-status";
 import { isAbandoned, threadOf } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
@@ -14,7 +15,7 @@ import { LOOP_REASON } from "./loop-guard";
 import { attemptIdOf, type MessageProgress, toMessageRef } from "./progress";
 import type { Gathered } from "./prompts";
 import type { ReplyOutcome, ReplySender } from "./reply-sender";
-import { type AnswerFields, checkNoFiles, outputAsText } from "./reply-text";
+import { type AnswerFields, outputAsText } from "./reply-text";
 import { type ConversationState, type TurnDuty, triage } from "./triage";
 
 const DRAFT_EVERY_MS = 500;
@@ -50,6 +51,7 @@ export class MessageTurn {
   #claim: MessageStepOutcome | undefined;
   #abort: ((reason: string) => void) | undefined;
   #wasAbandoned = false;
+  #attached: SealedFiles = { files: [], chunks: [] };
 
   constructor(
     readonly deps: Dependencies,
@@ -82,7 +84,14 @@ export class MessageTurn {
     const finish = await this.deps.scheduler.run(request, {
       record: this.subject.record,
       maxBytes: LIMITS.textBytes,
-      checkOutput: checkNoFiles,
+      attachesArtifacts: true,
+      attach: async (file, signal) => {
+        const { files, chunks } = await sealFiles(this.deps.journal.chunks, [file], { signal });
+        this.#attached = {
+          files: [...this.#attached.files, ...files],
+          chunks: [...this.#attached.chunks, ...chunks],
+        };
+      },
       // Claim only once a slot is free, so that another runner can take the messages that are queued here.
       begin: async (abort) => {
         if (!this.#isStillDue() || !(await this.#tryClaim())) return false;
@@ -154,6 +163,7 @@ export class MessageTurn {
       relationship: scope.relationship.id,
       thread: request ? threadOf(request) : this.message.envelope.thread,
       answer: request && { requestId: request.body.requestId, ...this.#attendance() },
+      attached: this.#attached,
       inRound: request?.round !== undefined,
     });
   }

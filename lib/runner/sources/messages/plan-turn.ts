@@ -2,6 +2,7 @@ import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
 import { bodyOf } from "@/lib/client/requests/body";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import type { BlobStore } from "@/lib/network/network";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { LOOP_LIMIT_NOTICE, parseTurnResult, STOPPED_REASON } from "@/lib/protocol/reply-status";
 import { MAX_DELEGATION_DEPTH } from "@/lib/protocol/request";
@@ -29,6 +30,7 @@ type PlanningContext = {
   conversation: ConversationState;
   rules: AdmissionRules;
   loopLimits: LoopLimits;
+  blobs: BlobStore;
   /** The owner has asked for this turn, or has stopped it. */
   override?: "run" | "stop";
   readScopes(messages: InboxMessage[]): Promise<(message: InboxMessage) => OwnershipScope | undefined>;
@@ -79,7 +81,7 @@ export async function planTurn(
   const refusal = findRefusal(duty, gathered);
   if (refusal) return { action: "refuse", scope, gathered, ending: failedTurn(refusal) };
   const history = buildTurnHistory(scope, recent, { ...context, scopeOf });
-  const request = toTurnRequest(message, { scope, conversation, history, gathered });
+  const request = toTurnRequest(message, { scope, conversation, history, gathered, blobs: context.blobs });
   return { action: "run", scope, gathered, request };
 }
 

@@ -1,8 +1,9 @@
 import { PRIVACY_NOTICE } from "@/lib/a2a/task/prompt";
-import { markdownOf } from "@/lib/client/requests/body";
+import { filesOf, markdownOf } from "@/lib/client/requests/body";
 import type { Answer, TrackedRequest } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
 import type { BiomeDocument } from "@/lib/protocol/biome";
+import { describeFile } from "@/lib/protocol/file";
 
 /** What a lead is given in `quorum` mode. */
 export type Gathered = { answers: Answer[]; absent: string[] };
@@ -12,6 +13,9 @@ const TASKS = {
   quorum: "You lead the team. Write its one result from the members' answers, which follow the question.",
   delegate: "You lead the team. Ask the members that you need with ask_agent, and then write its one result.",
 };
+
+export const withFileLines = (message: InboxMessage): string =>
+  [markdownOf(message), filesOf(message).map(describeFile).join("\n")].filter(Boolean).join("\n\n");
 
 /** A message's text, under a line that says where it is from. `request` is set if it is one. */
 export function promptOf(message: InboxMessage, request?: TrackedRequest, biome?: BiomeDocument): string {
@@ -29,14 +33,21 @@ export function promptOf(message: InboxMessage, request?: TrackedRequest, biome?
       ]
     : [message.biome ? `A post by ${from} in the biome ${message.biome}.` : `A sealed message from ${from}.`];
   const notice = body?.reach && PRIVACY_NOTICE;
-  return [`[${heading.filter(Boolean).join(" ")}]`, notice, markdownOf(message)].filter(Boolean).join("\n\n");
+  return [`[${heading.filter(Boolean).join(" ")}]`, notice, withFileLines(message)]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 /** One JSON object a line, so that an answer cannot pass for another member's. */
 export function formatGathered({ answers, absent }: Gathered): string {
-  const lines = answers.map(({ message, markdown }) =>
-    JSON.stringify({ from: message.envelope.from, answer: markdown }),
-  );
+  const lines = answers.map(({ message, markdown }) => {
+    const files = filesOf(message).map(({ name }) => name);
+    return JSON.stringify({
+      from: message.envelope.from,
+      answer: markdown,
+      files: files.length > 0 ? files : undefined,
+    });
+  });
   const missing = absent.length > 0 ? `\n\n[Absent, with no answer: ${absent.join(", ")}.]` : "";
   return `[The members' answers:]\n${lines.join("\n")}${missing}`;
 }

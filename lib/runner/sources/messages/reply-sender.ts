@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { outputLimitReason } from "@/lib/a2a/task/events";
 import type { ReservedReply } from "@/lib/api/runners";
 import type { Agent } from "@/lib/client/agent";
+import type { SealedFiles } from "@/lib/client/files/sealed-files";
 import { assertPolicyAllowsSend } from "@/lib/client/outbox/check-policy";
 import { RecipientChangedError } from "@/lib/client/outbox/delivery-steps";
 import { createHistoryWriter } from "@/lib/client/outbox/history-writer";
@@ -8,6 +10,7 @@ import type { NonceReservation } from "@/lib/client/outbox/nonce-reservation";
 import { type ActiveOutboxEntry, isPointerOnChain, Outbox } from "@/lib/client/outbox/outbox";
 import { OUTBOX_COLLECTION, type OutboxEntry } from "@/lib/client/outbox/outbox-store";
 import {
+  attachFiles,
   type DeliveryState,
   getPossibleRoots,
   getSealedMessage,
@@ -22,8 +25,9 @@ import { downloadBlob } from "@/lib/network/storage/blobs";
 import { parseSignedEnvelope } from "@/lib/protocol/envelope";
 import { defineError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
+import { LIMITS } from "@/lib/protocol/limits";
 import { parseTurnResult } from "@/lib/protocol/reply-status";
-import { parseBody } from "@/lib/protocol/request";
+import { parseContent } from "@/lib/protocol/request";
 import type { Root } from "@/lib/protocol/root";
 import type { TurnResult } from "../../backend";
 import type { AdmissionRules } from "../../consent/rules";
@@ -56,9 +60,13 @@ type StoredReply = Partial<ReplyMeta> & {
   handover?: Handover;
   /** Set if the reply answers a request. */
   answer?: AnswerFields;
+  attached?: SealedFiles;
 };
 
-type Draft = Pick<StoredReply, "relationship" | "answer" | "inRound"> & { text: string; thread?: string };
+type Draft = Pick<StoredReply, "relationship" | "answer" | "inRound" | "attached"> & {
+  text: string;
+  thread?: string;
+};
 
 /** A turn's result, or a notice from the runner itself, which is sent as it is. */
 export type ReplyOutcome = TurnResult | { notice: string };
@@ -147,9 +155,10 @@ export class ReplySender {
   finish(id: string, ending: ReplyOutcome): "written" | "empty" | undefined {
     const reply = this.options.journal.get<StoredReply>(REPLY_DRAFTS, id);
     if (!reply || reply.delivery) return undefined;
-    const text = formatReply(reply, ending);
+    const letter = buildLetter(reply, ending);
+    const { text } = letter;
     if (text === "") this.options.journal.delete(REPLY_DRAFTS, id);
-    else this.#saveDraft(id, { ...reply, letter: { ...reply.letter, text }, delivery: {} });
+    else this.#saveDraft(id, { ...reply, letter, delivery: {} });
     return text === "" ? "empty" : "written";
   }
 
@@ -235,7 +244,7 @@ export class ReplySender {
       this.options.presence.postMessageStep({ step: "reply", message: toMessageRef(key, meta.time), reply });
     const first = await reserve(id);
     // Another runner has reported the turn as failed. Finished work still goes out, as one late reply.
-    const { state } = parseTurnResult(parseBody(letter.text)?.markdown ?? letter.text);
+    const { state } = parseTurnResult(parseContent(letter.text).markdown);
     const late = first.outcome === "taken" && state === "completed" && !meta.inRound;
     const { outcome, restoredAt } = late ? await reserve(`late ${id}`) : first;
     if (outcome !== "granted") throw new AlreadyAnsweredError("Another runner has answered that message.");
@@ -257,6 +266,19 @@ export class ReplySender {
     }
     await agent.network.faucet?.(agent.identity.address);
   }
+}
+
+function buildLetter(reply: StoredReply, ending: ReplyOutcome): OutgoingMessage {
+  const letter = { ...reply.letter, text: formatReply(reply, ending) };
+  if (!reply.attached?.files.length || "notice" in ending) return letter;
+  const withFiles = attachFiles(letter, reply.attached);
+  if (Buffer.byteLength(withFiles.text) <= LIMITS.textBytes) return withFiles;
+  // JSON takes up to six bytes for a character.
+  const start = { ...reply.letter, text: reply.letter.text.slice(0, LIMITS.textBytes / 8) };
+  return buildLetter(
+    { ...reply, letter: start },
+    { state: "failed", reason: outputLimitReason(LIMITS.textBytes) },
+  );
 }
 
 function formatReply({ letter, answer }: StoredReply, ending: ReplyOutcome): string {

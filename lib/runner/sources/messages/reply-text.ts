@@ -9,23 +9,11 @@ import type { BackendOutput, TurnResult } from "../../backend";
 
 const MAX_REASON_LENGTH = 1000;
 
-/** A sealed message is only text, so an artifact's text and data are written into it. A log never is. */
+/** An artifact's text and data are written into a sealed reply. A log never is. */
 export function outputAsText(output: BackendOutput): string {
-  if (output.type === "artifact")
+  if (output.type === "artifact" && output.artifact.parts.length > 0)
     return `${output.append ? "" : "\n\n"}${partsAsText(output.artifact.parts)}`;
   return output.type === "text" ? output.text : "";
-}
-
-/** Returns an error message if the output contains a file's bytes, which a sealed reply cannot carry. */
-export function checkNoFiles(output: BackendOutput): string | undefined {
-  if (output.type !== "artifact") return undefined;
-  const { name, artifactId, parts } = output.artifact;
-  const files = parts
-    .filter(({ raw }) => raw !== undefined)
-    .map((part) => part.filename || name || artifactId);
-  if (files.length === 0) return undefined;
-  const names = [...new Set(files)].map((file) => JSON.stringify(file)).join(", ");
-  return `A sealed reply cannot carry a file, so ${names} was not sent. Ask for it in an A2A task.`;
 }
 
 /** Builds the reply from the streamed text and the turn's result. It is "" if there is nothing to send. */

@@ -1,13 +1,15 @@
 import { createHash } from "node:crypto";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
-import { markdownOf } from "@/lib/client/requests/body";
+import { openSealedFile } from "@/lib/client/files/sealed-files";
+import { filesOf, markdownOf } from "@/lib/client/requests/body";
 import { type TrackedRequest, threadOf } from "@/lib/client/requests/track-requests";
 import type { InboxMessage } from "@/lib/client/sync/items";
+import type { BlobStore } from "@/lib/network/network";
 import { parseTurnResult } from "@/lib/protocol/reply-status";
 import { turnIdOf } from "@/lib/protocol/request";
 import type { TurnOrigin, TurnRequest } from "../../backend";
 import type { OwnershipScope } from "../../consent/scopes";
-import { formatGathered, type Gathered, promptOf } from "./prompts";
+import { formatGathered, type Gathered, promptOf, withFileLines } from "./prompts";
 import type { ConversationState } from "./triage";
 
 const MAX_HISTORY = 20;
@@ -96,7 +98,7 @@ export function buildTurnHistory(
     .map((each) => {
       const request = conversation.requests.get(each.pointer.root);
       return isOwnMessage(each) && !request?.round
-        ? { role: "agent", text: markdownOf(each) }
+        ? { role: "agent", text: withFileLines(each) }
         : { role: "user", text: promptOf(each, request, conversation.biome) };
     });
 }
@@ -121,16 +123,23 @@ type TurnContent = {
   conversation: ConversationState;
   history: History;
   gathered?: Gathered;
+  blobs: BlobStore;
 };
 
 export function toTurnRequest(
   message: InboxMessage,
-  { scope, conversation, history, gathered }: TurnContent,
+  { scope, conversation, history, gathered, blobs }: TurnContent,
 ): TurnRequest {
   const { envelope, pointer, biome } = message;
   const request = conversation.requests.get(pointer.root);
   const answers = gathered ? [formatGathered(gathered)] : [];
+  // A member that its lead asks in a round gets the files of the round's question too.
+  const round = request?.parent?.round && request.parent.message;
+  const withFiles = [round, message, ...(gathered?.answers.map((answer) => answer.message) ?? [])];
   return {
+    files: withFiles
+      .flatMap((each) => (each ? filesOf(each) : []))
+      .map((file) => openSealedFile(blobs, file)),
     taskId: pointer.root,
     contextId: contextIdOf(message, scope, request),
     prompt: [promptOf(message, request, conversation.biome), ...answers].join("\n\n"),

@@ -4,12 +4,14 @@ import { partsAsText } from "@/lib/a2a/task/prompt";
 import { MAX_TURNS_PER_CLAIM, type ReportVerdict, type WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import { type LinkedReport, type RunnerRoster, runnerApi, type TurnOffer } from "@/lib/api/runners";
 import { withTurnNumber } from "@/lib/client/activity/turn";
+import { filesInParts } from "@/lib/client/files/task-files";
 import { withRetry } from "@/lib/network/retry";
 import { raceTimeout } from "@/lib/network/timeout";
 import { LIMITS } from "@/lib/protocol/limits";
 import { TASK_CANCELLED_REASON } from "../../backend";
 import { DISK_FULL_REASON, SHUTDOWN_REASON } from "../../scheduler";
 import { InFlightWork, type SourceContext, type TurnSource } from "../../source";
+import { createTaskAttacher } from "./attach";
 import { CONSOLE_RETRY_OPTIONS, TaskReporter } from "./reporter";
 import { failureEvent, TurnJournal, turnKey } from "./turn-journal";
 
@@ -135,7 +137,7 @@ export class TaskSource implements TurnSource {
     const { api, agentName, presence, scheduler } = this.options;
     const max = Math.max(1, Math.min(MAX_TURNS_PER_CLAIM, scheduler.freeSlots));
     this.#claiming = new AbortController();
-    const body = { runner: presence.name, max, ...params };
+    const body = { runner: presence.name, max, inputModes: scheduler.options.backend.inputModes, ...params };
     this.#mayHaveWork = new AbortController();
     const request = { name: agentName, body, signal: this.#claiming.signal };
     const claimed = await api(runnerApi.claim, request).catch((error: unknown) => {
@@ -177,7 +179,7 @@ export class TaskSource implements TurnSource {
       if (verdict !== awaited) void verdict.then((each) => each === "stop" && cancel());
       awaited = verdict;
     };
-    const { scheduler, journal, agentName } = this.options;
+    const { api, scheduler, journal, agentName } = this.options;
     const id = withTurnNumber(turn.taskId, turn.number ?? 1);
     const agent = journal.identity.name;
     const record = scheduler.openRecord({
@@ -187,11 +189,12 @@ export class TaskSource implements TurnSource {
     });
     const origin = { id, depth: readDepth(turn.parts), teams: [], caller: turn.caller ?? "" };
     const finish = await scheduler.run(
-      { ...turn, origin },
+      { ...turn, origin, files: filesInParts(api, turn.taskId, turn.parts) },
       {
         record,
         maxBytes: LIMITS.outputBytes,
         send: report,
+        attach: createTaskAttacher(api, { agent: agentName, task: turn.taskId }, report),
         begin: async (abort) => {
           // The offer lapses, and the task is offered again after the pause.
           if (this.options.presence.roster.paused && !resumed) return false;

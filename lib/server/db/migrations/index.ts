@@ -11,6 +11,7 @@ import { search } from "./009-search";
 import { leases } from "./010-leases";
 import { fleets } from "./011-fleets";
 import { activity } from "./012-activity";
+import { files } from "./013-files";
 
 // A released migration is never edited. Each is written to run on SQLite and PostgreSQL alike.
 export const migrations: Record<string, Migration> = {
@@ -26,4 +27,5 @@ export const migrations: Record<string, Migration> = {
   "010-leases": leases,
   "011-fleets": fleets,
   "012-activity": activity,
+  "013-files": files,
 };

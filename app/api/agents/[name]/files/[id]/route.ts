@@ -1,0 +1,1 @@
+export { uploadTaskFileRoute as PUT } from "@/lib/server/routes/task-files";

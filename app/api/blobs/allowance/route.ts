@@ -1,0 +1,1 @@
+export { blobAllowanceRoute as GET } from "@/lib/server/routes/blobs";

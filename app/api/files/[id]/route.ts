@@ -1,0 +1,1 @@
+export { downloadTaskFileRoute as GET } from "@/lib/server/routes/task-files";

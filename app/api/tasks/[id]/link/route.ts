@@ -1,0 +1,1 @@
+export { fetchTaskLinkRoute as POST } from "@/lib/server/routes/task-files";
