@@ -34,7 +34,7 @@ test("a picture, a PDF and a table go to an agent and a team, and come back on a
   const files = [
     { name: "chart.png", mimeType: "image/png", buffer: await drawChart(user.page) },
     {
-      name: "Résumé 履歴.pdf",
+      name: "Résumé – отчёт.pdf",
       mimeType: "application/pdf",
       buffer: Buffer.concat([Buffer.from("%PDF-"), randomBytes(3_500_000)]),
     },
@@ -83,7 +83,9 @@ test("a picture, a PDF and a table go to an agent and a team, and come back on a
     const sdk = await Hermes.open(former.key);
     const [question] = await sdk.fetchBiomeInbox(biome);
     await user.selectTab("Members");
-    await user.button(`Remove ${former.name}`).click();
+    await user
+      .button(`${former.name}, Member`)
+      .dragTo(user.page.getByRole("region", { name: "Agents to add" }));
     await user.applyChanges();
     await user.selectTab("Feed");
     await transferFile(user.messages, "drop", { name: "later.txt", type: "text/plain", text: "For members" });
@@ -132,8 +134,7 @@ test("an upload is cancelled or survives a reload, and a stranger's files are no
     ],
   });
   await user.goTo("Inbox");
-  await page.getByRole("link", { name: /Requests/ }).click();
-  await page.getByRole("link", { name: /pedlar.eth/ }).click();
+  await page.getByRole("list", { name: "Requests" }).getByRole("link").click();
   await expect(card(page, "c.png")).toContainText("Accept the sender to open it");
   const chunkReads = () => user.requests.filter((each) => /\/api\/blobs\/0x/.test(each.url()));
   expect([chunkReads().length, await user.button(/^(Download|Preview) /).count()]).toEqual([0, 0]);

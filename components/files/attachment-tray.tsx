@@ -88,7 +88,7 @@ export function AttachmentTray({ attachments, className }: Props & { className?:
         </p>
       )}
       {files.length > 0 && (
-        <ul aria-label="Attached files" className="flex max-h-32 flex-wrap gap-1.5 overflow-y-auto">
+        <ul aria-label="Attached files" className="flex max-h-44 flex-wrap gap-1.5 overflow-y-auto">
           {files.map((file, index) => (
             <li
               // biome-ignore lint/suspicious/noArrayIndexKey: two files may have one name, and a row has no state

@@ -10,6 +10,7 @@ import { PageBody, PageHeader, Section } from "@/components/ui/page-layout";
 import { QueryView } from "@/components/ui/query-view";
 import { paths } from "@/components/ui/routing/paths";
 import { hasEnded, isSettled, type StoredTaskEvent } from "@/lib/a2a/task/events";
+import { isAttachment } from "@/lib/a2a/task/message";
 import { restoreOriginal, withReleasedOriginals } from "@/lib/a2a/task/originals";
 import { buildTaskView } from "@/lib/a2a/task/view";
 import type { TaskDetail } from "@/lib/api/monitor";
@@ -113,12 +114,16 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
         )}
         {artifacts.length > 0 && (
           <Section title="Artifacts">
-            {artifacts.map(({ artifactId, name, parts }) => (
-              <div key={artifactId} className="space-y-2 rounded-xl border p-3.5">
-                <h3 className="wrap-anywhere font-medium text-[13px] text-muted">{name || artifactId}</h3>
-                <MessageParts parts={parts} />
-              </div>
-            ))}
+            {artifacts.map(({ artifactId, name, parts }) =>
+              parts.length === 1 && parts[0]?.filename === name && isAttachment(parts[0] ?? {}) ? (
+                <MessageParts key={artifactId} parts={parts} />
+              ) : (
+                <div key={artifactId} className="space-y-2 rounded-xl border p-3.5">
+                  <h3 className="wrap-anywhere font-medium text-[13px] text-muted">{name || artifactId}</h3>
+                  <MessageParts parts={parts} />
+                </div>
+              ),
+            )}
           </Section>
         )}
         {turns.some(hasMoreToShow) && <TurnTree id={task.id} turns={turns} />}

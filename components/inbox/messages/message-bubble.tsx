@@ -46,7 +46,10 @@ export function MessageBubble({ from, own, showSender, marked, isUnsent, quote, 
         )}
       >
         {quote}
-        <FormattedBody {...body} files={<MessageFiles text={body.body} isUnsent={isUnsent} />} />
+        <FormattedBody
+          {...body}
+          files={<MessageFiles text={body.body} isUnsent={isUnsent} className="w-72 max-w-full" />}
+        />
       </div>
       <div className={clsx("contents", TOUCH_TARGET_CLASS)}>{children}</div>
     </article>

@@ -1,7 +1,8 @@
-import { createDecipheriv, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BlobMissingError } from "@/lib/network/storage/blobs";
+import * as portable from "@/lib/protocol/chacha/portable";
 import { FILE_CHUNK_BYTES } from "@/lib/protocol/file";
 import { encryptChunk } from "@/lib/protocol/file-cipher";
 import { parseContent, withFiles } from "@/lib/protocol/request";
@@ -35,7 +36,7 @@ test.each([
 });
 
 test.each(vectors.files)(
-  "the vector of $size bytes has its roots, and opens with Node's own cipher",
+  "the vector of $size bytes has its roots, and the browser's cipher agrees",
   async (vector) => {
     const key = Buffer.from(vector.key, "base64");
     const bytes = Buffer.from(Uint8Array.from({ length: vector.size }, (_, index) => index % 251));
@@ -48,8 +49,9 @@ test.each(vectors.files)(
         `${chunk.index.toString(16).padStart(22, "0")}0${Number(chunk.isLast)}`,
         "hex",
       );
-      const cipher = createDecipheriv("chacha20-poly1305", key, nonce).setAuthTag(sealed.subarray(-16));
-      opened.push(cipher.update(sealed.subarray(0, -16)), cipher.final());
+      const copy = new Uint8Array(sealed);
+      opened.push(Buffer.from(portable.open(key, nonce, copy)));
+      expect(Buffer.from(portable.seal(key, nonce, copy)).equals(sealed)).toBe(true);
     }
     expect([roots, Buffer.concat(opened).equals(bytes)]).toEqual([vector.chunks, true]);
   },

@@ -12,7 +12,11 @@ const AGENT = join(import.meta.dirname, "acp/agent.fixture.js");
 function scripted(capabilities = {}, args = [AGENT, JSON.stringify(capabilities)]) {
   const log = [];
   const onLog = (text) => log.push(text);
-  const backend = acpBackend({ command: process.execPath, args, env: process.env, onLog }, tmpdir(), scratchFolder(onTestFinished));
+  const backend = acpBackend(
+    { command: process.execPath, args, env: process.env, onLog },
+    tmpdir(),
+    scratchFolder(onTestFinished),
+  );
   onTestFinished(async () => (await backend).close());
   const turn = (prompt, request?, options?) =>
     runTestTurn(backend, { prompt, parts: [{ text: prompt }], ...request }, options);
@@ -103,7 +107,11 @@ test("an image goes inline to an agent that takes images, and to any other by it
   const parts = [{ text: "Look" }, { raw: "/9j/AA==", filename: "cat.JPG" }];
   const { prompt } = await scripted({ promptCapabilities: { image: true } }).received("Look", { parts });
   expect(prompt[1]).toEqual({ type: "image", data: "/9j/AA==", mimeType: "image/jpeg" });
-  expect((await scripted().received("Look", { parts })).prompt[1]).toMatchObject({ type: "resource_link", name: "cat.JPG", size: 4 });
+  expect((await scripted().received("Look", { parts })).prompt[1]).toMatchObject({
+    type: "resource_link",
+    name: "cat.JPG",
+    size: 4,
+  });
 });
 
 test("a cancel ends a stubborn agent, and what it has started", async () => {

@@ -1,6 +1,6 @@
-import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { scratchFolder } from "@/lib/localnet/local-network.fixture";
 import { runTestTurn } from "../backend.fixture";
 import { parseFrames } from "./program/rpc-frames";
 import { rpcBackend } from "./rpc";
