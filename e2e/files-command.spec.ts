@@ -73,6 +73,17 @@ test("files go through a command, a model and a team, by the command, the SDK an
     stdout: expect.stringContaining("The file scan.pdf"),
   });
 
+  const mistakes = [
+    [["Look", "--file", key], "is a key file"],
+    [["--file", "in/表.csv", "in/scan.pdf"], "Give each file its own --file"],
+    [["Look", "--save", "secret"], "is not a folder that you can write to"],
+  ];
+  for (const [words, message] of mistakes)
+    expect(await workspace.run(["ask", "--key", key, copier, ...words])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(`^error: .*${message}`),
+    });
+
   const sdk = await Hermes.open(key);
   const returned = await sdk.ask(copier, "Again", {
     files: [{ name: "../../CON", data: new Uint8Array([1, 0]) }],
@@ -127,7 +138,7 @@ test("a send that is killed halfway resumes, and a stranger's files wait until t
   expect(await receiver.inbox("--save", "got")).toMatchObject([
     { text: "Cargo", files: [{ name: "cargo.bin", size: bytes.length }] },
   ]);
-  expect(readdirSync(workspace.folder)).not.toContain("got");
+  expect(readdirSync(workspace.path("got"))).toEqual([]);
   await receiver.inbox("--save", "got", "--allow", sender.name);
   expect(digestsIn(workspace.path("got"))).toEqual({ "cargo.bin": digest(bytes) });
 
@@ -167,6 +178,15 @@ test("a task takes a link and gives one, which only its caller can fetch", async
       expect.stringContaining("cannot be fetched"),
     ]);
   }
+
+  const flood = await other.ask("", { parts: Array(21).fill({ url: `${site}/scan.pdf` }) });
+  expect(noteOf(flood)).toContain("21 links are over the limit");
+  const fetches = [];
+  const stalling = await listen((_, response) => fetches.push(response) && response.write("x"));
+  const stalled = await other.submit("", { parts: [{ url: `${stalling}/slow.pdf` }] });
+  await expect.poll(() => fetches.length).toBe(1);
+  await other.result("CancelTask", { id: stalled.id });
+  await expect.poll(() => fetches[0].closed).toBe(true);
 
   const peer = await workspace.createAgent("customer.eth", { url: new URL(agent.url).origin });
   writeFileSync(workspace.path("large.bin"), bytes);

@@ -133,9 +133,15 @@ test("an upload is cancelled or survives a reload, and a stranger's files are no
       { name: "c.png", mediaType: "image/png", data: Buffer.from(script) },
     ],
   });
+  await pedlar.createBiome("stall", { members: ["porter.eth"] });
+  await pedlar.sendToBiome("stall.pedlar.eth", "Wares", {
+    files: [{ name: "d.png", mediaType: "image/png", data: Buffer.from("d") }],
+  });
+  await user.visit("/biomes/stall.pedlar.eth?tab=feed");
+  await expect(card(page, "d.png")).toContainText("Accept the conversation to open it");
   await user.goTo("Inbox");
   await page.getByRole("list", { name: "Requests" }).getByRole("link").click();
-  await expect(card(page, "c.png")).toContainText("Accept the sender to open it");
+  await expect(card(page, "c.png")).toContainText("Accept the conversation to open it");
   const chunkReads = () => user.requests.filter((each) => /\/api\/blobs\/0x/.test(each.url()));
   expect([chunkReads().length, await user.button(/^(Download|Preview) /).count()]).toEqual([0, 0]);
   await user.button("Accept").click();

@@ -3,17 +3,17 @@ import { createContext, use, useMemo } from "react";
 import { useNetwork } from "@/components/session/state/network-context";
 import { openSealedFile } from "@/lib/client/files/sealed-files";
 import { parseContent } from "@/lib/protocol/request";
-import { FileCard } from "./file-card";
+import { type FetchWhen, FileCard } from "./file-card";
 
-/** Whether the conversation on the screen has been accepted. A stranger's files are never fetched. */
-export const AcceptedConversationContext = createContext(false);
+/** When the files of the conversation on the screen are fetched. A stranger's never are. */
+export const FetchFilesContext = createContext<FetchWhen>("never");
 
 type Props = { text: string; isUnsent?: boolean; className?: string };
 
 /** The files in a sealed message's text. Those of a message that is still being sent are only listed. */
 export function MessageFiles({ text, isUnsent, className }: Props) {
   const { blobs } = useNetwork().network;
-  const isAccepted = use(AcceptedConversationContext);
+  const fetchWhen = use(FetchFilesContext);
   const files = useMemo(
     () => parseContent(text).files.map((file) => openSealedFile(blobs, file)),
     [blobs, text],
@@ -26,8 +26,8 @@ export function MessageFiles({ text, isUnsent, className }: Props) {
           // biome-ignore lint/suspicious/noArrayIndexKey: a message's files never change
           key={index}
           file={file}
-          fetchWhen={isAccepted && !isUnsent ? "shown" : "never"}
-          note={isAccepted || isUnsent ? undefined : "Accept the sender to open it"}
+          fetchWhen={isUnsent ? "never" : fetchWhen}
+          note={fetchWhen === "never" && !isUnsent ? "Accept the conversation to open it" : undefined}
         />
       ))}
     </div>

@@ -18,7 +18,8 @@ async function isFromStranger(
 ): Promise<boolean> {
   const { peer, biome, envelope, pointer } = message;
   const settings = await client.readSettings();
-  if (settings.peers[envelope.from] === "blocked") return true;
+  if (settings.peers[envelope.from] === "blocked")
+    throw new StrangerError(`The files from ${envelope.from} are not fetched, because it is blocked.`);
   // A biome is read only when the user names it.
   if (biome || isOwnMessage(message) || allowed.includes(peer)) return false;
   const [own, other] = await readAgentOwnershipPair(client.agent, peer);
@@ -44,7 +45,7 @@ export async function saveMessageFiles(
   const files = filesOf(message).map((file) => openSealedFile(client.agent.network.blobs, file));
   if (files.length > 0 && (await isFromStranger(client, message, allowed)))
     throw new StrangerError(
-      `The files from ${from} are not fetched, because it is a stranger or is blocked. To take a stranger's, use: inbox --save DIR --allow ${from}`,
+      `The files from ${from} are not fetched, because it is a stranger. To take them, use: inbox --save DIR --allow ${from}`,
     );
   return saveFilesTo(folder, files);
 }

@@ -45,7 +45,7 @@ export function formatMessageBlock(heading: (string | false | undefined)[], body
 }
 
 /** Lists files on standard error. Without `--save`, they have no path. */
-export function printFileNotes(files: { name: string; path?: string }[] = []): void {
-  for (const { name, path } of files)
-    printNote(path ? `Saved ${path}` : `Not saved: ${JSON.stringify(name)}. Add --save DIR to get it.`);
+export function printFileNotes(files: { name: string; path?: string; error?: string }[] = []): void {
+  for (const { name, path, error = "Add --save DIR to get it." } of files)
+    printNote(path ? `Saved ${path}` : `Not saved: ${JSON.stringify(name)}. ${error}`);
 }

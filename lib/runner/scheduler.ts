@@ -198,7 +198,11 @@ export class TurnScheduler {
       record.update({ anima });
       signal.throwIfAborted();
       finish = await backend.runTurn(
-        { ...request, instructions },
+        {
+          ...request,
+          instructions,
+          files: request.files.map((file) => ({ ...file, read: () => file.read(signal) })),
+        },
         { signal, send: onOutput, tools: opened?.tools, attach: files.attach, trace: record, approve },
       );
       fits(finish.text ?? "");

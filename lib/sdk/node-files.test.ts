@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { fileFromBytes } from "@/lib/client/files/file-source";
 import { toSafeFileName } from "@/lib/protocol/file-name";
-import { saveFileTo } from "./node-files";
+import { saveFilesTo, saveFileTo } from "./node-files";
 
 function newFolder() {
   const folder = mkdtempSync(join(tmpdir(), "hermes-files-"));
@@ -65,4 +65,13 @@ test("a file that fails halfway leaves nothing behind", async () => {
   }
   await expect(saveFileTo(folder, { name: "a.txt", read })).rejects.toThrow("altered");
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test("a file that cannot be fetched is reported, and the others are saved", async () => {
+  const broken = { name: "a.txt", read: () => expect.unreachable("The link is dead.") };
+  const saved = await saveFilesTo(newFolder(), [broken, fileFromBytes("b.txt", undefined, Buffer.from("b"))]);
+  expect(saved).toMatchObject([
+    { error: expect.stringContaining("The link is dead.") },
+    { path: expect.stringContaining("b.txt") },
+  ]);
 });

@@ -1,21 +1,36 @@
 import { createReadStream } from "node:fs";
-import { constants, copyFile, lstat, mkdir, mkdtemp, open, rm, stat, writeFile } from "node:fs/promises";
+import {
+  access,
+  constants,
+  copyFile,
+  lstat,
+  mkdir,
+  mkdtemp,
+  open,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import type { FileSource } from "@/lib/client/files/file-source";
+import { formatError } from "@/lib/network/errors";
 import { InvalidInputError } from "@/lib/protocol/errors";
-import { assertFileLimits, type FileInfo, UNKNOWN_MEDIA_TYPE } from "@/lib/protocol/file";
+import { assertFileLimits, describeFile, type FileInfo, UNKNOWN_MEDIA_TYPE } from "@/lib/protocol/file";
 import { toSafeFileName, withCopyNumber } from "@/lib/protocol/file-name";
 
 const READ_BYTES = 2 ** 20;
 
-export type SavedFile = FileInfo & { path?: string };
+export type SavedFile = FileInfo & { path?: string; error?: string };
 
 /** With `flags`, such as `O_NOFOLLOW`, the file is opened with those too. */
 export async function fileFromPath(
   path: string,
   { name = basename(path), flags = 0 } = {},
 ): Promise<FileSource> {
-  const stats = await stat(path).catch(() => undefined);
+  const stats = await access(path, constants.R_OK).then(
+    () => stat(path),
+    () => undefined,
+  );
   if (!stats?.isFile()) {
     const problem = !stats
       ? "does not exist, or cannot be read"
@@ -66,7 +81,7 @@ export async function saveFileTo(
   folder: string,
   file: FileSource,
   { reuse = true } = {},
-): Promise<Required<SavedFile>> {
+): Promise<FileInfo & { path: string }> {
   await mkdir(folder, { recursive: true });
   const scratch = await mkdtemp(join(folder, ".saving-"));
   const partial = join(scratch, "file");
@@ -87,13 +102,27 @@ export async function saveFileTo(
   }
 }
 
-/** Without `folder`, it only describes them. Returns `undefined` for no files, which leaves the field out of JSON. */
+/**
+ * Without `folder`, it only describes them. One that cannot be saved has an `error`, and the others are still saved.
+ * Returns `undefined` for no files, which leaves the field out of JSON.
+ */
 export async function saveFilesTo(
   folder: string | undefined,
   files: FileSource[] = [],
 ): Promise<SavedFile[] | undefined> {
   const saved: SavedFile[] = [];
   for (const file of files)
-    saved.push(folder === undefined ? toFileInfo(file) : await saveFileTo(folder, file));
+    saved.push(
+      folder === undefined
+        ? toFileInfo(file)
+        : await saveFileTo(folder, file).catch((error: unknown) => ({
+            ...toFileInfo(file),
+            error: formatError(error),
+          })),
+    );
   return saved.length > 0 ? saved : undefined;
 }
+
+/** One line for a model or a terminal. */
+export const describeSavedFile = ({ path, error, ...file }: SavedFile): string =>
+  [describeFile(file), path && `Saved as ${path}`, error && `Not saved. ${error}`].filter(Boolean).join(" ");

@@ -1,7 +1,7 @@
 import { Ban, Ellipsis, FileArchive, History, Link2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { use, useState } from "react";
-import { AcceptedConversationContext } from "@/components/files/message-files";
+import { FetchFilesContext } from "@/components/files/message-files";
 import { ExportMenuItems } from "@/components/history/export-menu-items";
 import { useConsentActions } from "@/components/session/mail/use-consent";
 import { useChainHistorySetting } from "@/components/session/settings/use-settings";
@@ -35,7 +35,7 @@ export function ConversationMenu({ agent, contact, biome, thread, messages }: Pr
   });
   const last = messages.at(-1);
   const [isExporting, setIsExporting] = useState(false);
-  const hasFiles = use(AcceptedConversationContext) && messages.some((each) => filesOf(each).length > 0);
+  const hasFiles = use(FetchFilesContext) !== "never" && messages.some((each) => filesOf(each).length > 0);
   return (
     <>
       <Menu trigger={<IconButton icon={Ellipsis} label="More about this conversation" />}>

@@ -1,9 +1,9 @@
 import { useMemo, useRef, useState } from "react";
-import { AcceptedConversationContext } from "@/components/files/message-files";
+import { FetchFilesContext } from "@/components/files/message-files";
 import { useAttachments } from "@/components/files/use-attachments";
 import { PinnedContextDialog } from "@/components/history/pinned-context-dialog";
 import { LeaveRequestNotices } from "@/components/records/biome-notices/leave-requests";
-import type { BiomeView } from "@/components/session/biomes/use-biomes";
+import { type BiomeView, isJoined, useMemberships } from "@/components/session/biomes/use-biomes";
 import { useMailState, useMailStore, useReadableConversations } from "@/components/session/mail/mail-context";
 import { useIsMessageRequest } from "@/components/session/mail/use-consent";
 import { useMarkRead, useUnread } from "@/components/session/mail/use-unread";
@@ -120,6 +120,13 @@ export function ConversationView({
 
   const attachments = useAttachments(`message ${name} ${contact}`);
   const isStranger = conversation !== undefined && isRequest(conversation);
+  const [membership] = useMemberships(feed ? [feed] : []);
+  const isUnwanted = isStranger || blocked || membership?.status === "invited";
+  const fetchWhen = isUnwanted
+    ? "never"
+    : !biome || (membership && isJoined(membership))
+      ? "shown"
+      : "clicked";
 
   function send(text: string): Promise<void> {
     const team = document && !draft.replyTo && addressesTeam(text, contact) && readTeam(document);
@@ -157,7 +164,7 @@ export function ConversationView({
   }
 
   return (
-    <AcceptedConversationContext value={!isStranger && !blocked}>
+    <FetchFilesContext value={fetchWhen}>
       <div data-drop-zone className="contents">
         {(messages.length > 0 || thread) && (
           <div className="flex shrink-0 items-center border-b pr-2.5">
@@ -247,6 +254,6 @@ export function ConversationView({
           <MessageDetailsDialog message={detailsMessage} onClose={() => setDetailsRoot(undefined)} />
         )}
       </div>
-    </AcceptedConversationContext>
+    </FetchFilesContext>
   );
 }

@@ -10,7 +10,11 @@ const IDLE_TIMEOUT_MS = 60_000;
 /** Fetches a file that a part links to. Each redirect is checked as the link is, and a token goes only to its own origin. */
 export async function fetchLink(
   link: string,
-  options: PeerRequestOptions & { headers?: Record<string, string> },
+  options: PeerRequestOptions & {
+    headers?: Record<string, string>;
+    /** If set, `allowPrivate` holds for this origin alone. */
+    trustedOrigin?: string;
+  },
 ): Promise<IncomingMessage> {
   let url = URL.parse(link);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -23,6 +27,7 @@ export async function fetchLink(
     const signal = AbortSignal.any([options.signal, silent.signal]);
     const response = await sendEgressRequest({
       ...options,
+      allowPrivate: options.allowPrivate && (options.trustedOrigin ?? origin) === origin,
       url: address,
       headers: { ...options.headers, ...headers },
       signal,

@@ -12,9 +12,10 @@ import {
 import { formatZodIssues } from "@/lib/protocol/fields";
 import { decodeUtf8File } from "@/lib/protocol/text";
 import { formatGuardNotes, formatTaskResult, PeerClient } from "@/lib/runner/tools/peer-client";
-import { filesFromPaths, saveFilesTo } from "@/lib/sdk/node-files";
+import { saveFilesTo } from "@/lib/sdk/node-files";
 import { readEnvFile, readEnvironment } from "@/lib/server/config/settings";
 import { readCallTimeout } from "../call-timeout";
+import { openFileOptions } from "../file-options";
 import { readStandardInput } from "../input";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import {
@@ -105,6 +106,7 @@ async function printTask(
   { json, save }: { json?: boolean; save?: string },
 ): Promise<void> {
   const files = await saveFilesTo(save, peerClient.filesOf(view));
+  if (files?.some(({ error }) => error)) process.exitCode = 1;
   const { id, peer, state, note } = view;
   const text = [formatTaskResult(view), state === "input-required" && note].filter(Boolean).join("\n\n");
   if (json) printJson({ ...view, files });
@@ -132,7 +134,7 @@ export async function a2aCallCommand(
   text: string | undefined,
   options: CallOptions,
 ): Promise<void> {
-  const files = await filesFromPaths(options.file);
+  const files = await openFileOptions(options, text);
   const peerClient = await openPeerClient(options);
   const request = { peer, continues: options.continue, text: text ?? (await readStandardInput()) };
   const printProgress = createNotePrinter();

@@ -1,7 +1,8 @@
 import type { FileSource } from "@/lib/client/files/file-source";
 import type { ToolAnswer } from "@/lib/runner/tools/agent-tools";
 import { connectToTurn } from "@/lib/runner/tools/tool-socket";
-import { filesFromPaths, saveFilesTo } from "@/lib/sdk/node-files";
+import { saveFilesTo } from "@/lib/sdk/node-files";
+import { openFileOptions } from "../file-options";
 import { readStandardInput } from "../input";
 import type { AgentCommandOptions } from "../open-agent";
 import { exitAfterFlush, printFileNotes, printJson, printLine, printNote } from "../output";
@@ -25,7 +26,7 @@ export async function askCommand(
     throw new Error(
       "Name whom to ask, as in: ask --key FILE team.eth TEXT. Or pick up a wait with --resume ID.",
     );
-  const files = await filesFromPaths(options.file);
+  const files = await openFileOptions(options, text);
   const ask = key === undefined ? askInTurn(options, files) : await askWithKey({ ...options, key });
   const result = await ask(
     to === undefined
@@ -40,7 +41,7 @@ export async function askCommand(
   if (absent.length > 0 && !json) printNote(`Absent: ${absent.join(", ")}.`);
   if (state === "input-required") printNote(`${from} asks for more.`);
   if (state === "failed") printNote(`error: The request to ${from} failed.`);
-  process.exitCode = state === "completed" ? 0 : 1;
+  process.exitCode = state === "completed" && !result.files?.some(({ error }) => error) ? 0 : 1;
   exitAfterFlush();
 }
 

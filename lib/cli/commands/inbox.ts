@@ -4,9 +4,9 @@ import { filesOf, textWithoutFiles } from "@/lib/client/requests/body";
 import { type InboxItem, type InboxMessage, isDueSoon } from "@/lib/client/sync/items";
 import { startPolling } from "@/lib/client/sync/poll";
 import { formatError } from "@/lib/network/errors";
-import { describeFile } from "@/lib/protocol/file";
-import { parseName } from "@/lib/protocol/names";
-import type { SavedFile } from "@/lib/sdk/node-files";
+import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
+import { describeSavedFile, type SavedFile } from "@/lib/sdk/node-files";
+import { prepareSaveFolder } from "../file-options";
 import { StrangerError, saveMessageFiles } from "../inbox-files";
 import { readInboxMessages, toMessageJson } from "../inbox-messages";
 import { findNewOwners } from "../new-owners";
@@ -38,16 +38,21 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
     if (!options.follow) process.exitCode = 1;
   };
 
-  const allowed = options.allow.map(parseName);
+  const allowed = options.allow.map(parseNameOrLabel);
+  const refusals = new Set<string>();
+  await prepareSaveFolder(options.save);
 
   /** A file that cannot be saved does not keep the other messages from being listed. */
   async function save(message: InboxMessage): Promise<SavedFile[] | undefined> {
     if (options.save === undefined) return undefined;
-    return saveMessageFiles(client, message, options.save, allowed).catch((error: unknown) => {
-      printNote(formatError(error));
+    const files = await saveMessageFiles(client, message, options.save, allowed).catch((error: unknown) => {
+      if (!refusals.has(formatError(error))) printNote(formatError(error));
+      refusals.add(formatError(error));
       if (!(error instanceof StrangerError)) process.exitCode = 1;
       return undefined;
     });
+    if (files?.some(({ error }) => error)) process.exitCode = 1;
+    return files;
   }
 
   async function showNew(): Promise<void> {
@@ -93,7 +98,7 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
 function formatMessage(message: InboxMessage, newOwner?: string, saved?: SavedFile[]): string {
   const { envelope, pointer } = message;
   const files: SavedFile[] = saved ?? filesOf(message);
-  const lines = files.map((file) => `${describeFile(file)} ${file.path ?? ""}`.trim());
+  const lines = files.map(describeSavedFile);
   const text = [textWithoutFiles(message), ...lines].filter(Boolean).join("\n");
   const { from, thread, replyTo, history, context } = envelope;
   const notes = [

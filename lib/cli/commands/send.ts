@@ -2,7 +2,7 @@ import type { SendResult } from "@/lib/client/outbox/sender";
 import { isBiome } from "@/lib/network/ens/records";
 import { parseName } from "@/lib/protocol/names";
 import type { Root } from "@/lib/protocol/root";
-import { filesFromPaths } from "@/lib/sdk/node-files";
+import { openFileOptions } from "../file-options";
 import { readStandardInput } from "../input";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { flushStdout, printResult } from "../output";
@@ -16,7 +16,7 @@ type SendOptions = AgentCommandOptions & {
 };
 
 export async function sendCommand(to: string, text: string | undefined, options: SendOptions): Promise<void> {
-  const files = await filesFromPaths(options.file);
+  const files = await openFileOptions(options, text);
   const client = await openAgentClient(options);
   const body = text ?? (await readStandardInput({ mayBeEmpty: files.length > 0 }));
   const biome = await isBiome(client.agent.network, parseName(to));

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { FileSource } from "@/lib/client/files/file-source";
 import { assertFileLimits } from "@/lib/protocol/file";
 import { fileFromPath } from "@/lib/sdk/node-files";
+import { assertNotKeyFile } from "../file-options";
 
 const NO_FOLDER = 'This server has no folder for files. Its user can name one with "mcp --folder DIR".';
 
@@ -32,15 +33,14 @@ export class NamedFolders {
   /** Links are resolved first, so that none leads out. The refusal does not say whether a file exists. */
   async open(paths: string[] = []): Promise<FileSource[]> {
     const resolveLinks = (path: string) => realpath(path).catch(() => undefined);
-    const [keyFile, ...roots] = await Promise.all([this.keyFile ?? "", ...this.folders].map(resolveLinks));
+    const roots = await Promise.all(this.folders.map(resolveLinks));
     const files = paths.map(async (path) => {
       const real = await resolveLinks(resolve(this.requireSaveTo(), path));
       const isInside = (root?: string) =>
         real && root && !isAbsolute(relative(root, real)) && relative(root, real).split(sep)[0] !== "..";
       if (!real || !roots.some(isInside))
         throw new Error(`${path} is not a file in ${this.folders.join(" or ")}.`);
-      if (real === keyFile || real.endsWith(".key.json"))
-        throw new Error(`${path} is a key file, so it is not attached.`);
+      await assertNotKeyFile(resolve(this.requireSaveTo(), path), this.keyFile);
       return fileFromPath(real, { name: basename(path) });
     });
     const opened = await Promise.all(files);

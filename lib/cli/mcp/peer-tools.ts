@@ -1,14 +1,13 @@
 import type { McpServer, ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { MAX_LISTED_CALLS, type PeerCallView } from "@/lib/api/peers";
-import { describeFile } from "@/lib/protocol/file";
 import {
   formatGuardNotes,
   formatTaskResult,
   type PeerClient,
   type TaskWaitOptions,
 } from "@/lib/runner/tools/peer-client";
-import { saveFilesTo } from "@/lib/sdk/node-files";
+import { describeSavedFile, saveFilesTo } from "@/lib/sdk/node-files";
 import { NamedFolders, pathsField } from "./folders";
 import {
   createProgressSender,
@@ -30,7 +29,7 @@ async function taskResult(peerClient: PeerClient, view: PeerCallView, folder?: s
   const { id, peer, state, note } = view;
   const heading = `[Task ${id} with ${peer}: ${state}]`;
   const saved = folder === undefined ? [] : ((await saveFilesTo(folder, peerClient.filesOf(view))) ?? []);
-  const paths = saved.map((file) => `${describeFile(file)} Saved as ${file.path}`);
+  const paths = saved.map(describeSavedFile);
   const lines = [
     heading,
     ...formatGuardNotes(view),

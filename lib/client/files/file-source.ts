@@ -6,7 +6,7 @@ export type FileSource = {
   mediaType: string;
   /** Unknown for a link. */
   size?: number;
-  read(): AsyncIterable<Uint8Array>;
+  read(signal?: AbortSignal): AsyncIterable<Uint8Array>;
   /** Set if it is in the blob store already, so that passing it on needs no upload. */
   sealed?: SealedFile;
   path?: string;
@@ -68,7 +68,7 @@ export async function readBlob(
 ): Promise<Blob> {
   const pieces: Blob[] = [];
   let size = 0;
-  for await (const piece of file.read()) {
+  for await (const piece of file.read(signal)) {
     signal?.throwIfAborted();
     pieces.push(new Blob([new Uint8Array(piece)]));
     size += piece.length;

@@ -80,11 +80,12 @@ export function openSealedFile(blobs: BlobStore, file: SealedFile): FileSource {
         error,
       );
     });
-  async function* read(): AsyncGenerator<Uint8Array> {
+  async function* read(signal?: AbortSignal): AsyncGenerator<Uint8Array> {
     if (!file.key || size > LIMITS.fileBytes || chunks.length !== countChunks(size))
       throw refuse("Its description is not valid, or is over the limits.");
     const key = base64.decode(file.key);
     for (const [index, root] of chunks.entries()) {
+      signal?.throwIfAborted();
       const length = Math.min(FILE_CHUNK_BYTES, size - index * FILE_CHUNK_BYTES);
       const bytes = decryptChunk(
         key,

@@ -8,7 +8,7 @@ import { formatError, isRetryable } from "@/lib/network/errors";
 import { DEFAULT_BACKOFF, withRetry } from "@/lib/network/retry";
 import { systemClockAndRandom } from "@/lib/protocol/box";
 import { assertFileSize, mediaTypeField } from "@/lib/protocol/file";
-import { LimitError } from "@/lib/protocol/limits";
+import { LIMITS, LimitError } from "@/lib/protocol/limits";
 import { type FileSource, fileFromBytes, readBytes, readChunks, readStream } from "./file-source";
 import { UnreadableFileError } from "./sealed-files";
 
@@ -39,10 +39,12 @@ export function inlineFileOf({ raw, url, filename = "", mediaType }: FilePart): 
 
 /** The files among a task's parts. The console fetches a link, when it is read. */
 export function filesInParts(api: ApiClient, taskId: string, parts: FilePart[]): FileSource[] {
+  const inline = parts.map(inlineFileOf);
+  const links = parts.filter(({ url }, index) => url !== undefined && !inline[index]).length;
   return parts.flatMap(
-    (part) =>
-      inlineFileOf(part) ??
-      (part.url === undefined ? [] : linkedFile(api, taskId, { ...part, url: part.url })),
+    (part, index) =>
+      inline[index] ??
+      (part.url === undefined ? [] : linkedFile(api, taskId, { ...part, url: part.url }, links)),
   );
 }
 
@@ -50,6 +52,7 @@ function linkedFile(
   api: ApiClient,
   id: string,
   { url, filename, mediaType, metadata }: FilePart & { url: string },
+  linkCount: number,
 ): FileSource {
   const name =
     filename ||
@@ -58,11 +61,16 @@ function linkedFile(
       .split("/")
       .at(-1) ||
     "file";
-  async function* read(): AsyncGenerator<Uint8Array> {
+  async function* read(signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+    // A small message could otherwise link to enough to fill the disk.
+    if (linkCount > LIMITS.filesPerMessage)
+      throw new LimitError(
+        `${linkCount} links are over the limit of ${LIMITS.filesPerMessage} files for a message.`,
+      );
     let size = 0;
     try {
       for await (const piece of readStream(
-        (await api(taskFilesApi.fetchLink, { id, body: { url }, streams: true })).body,
+        (await api(taskFilesApi.fetchLink, { id, body: { url }, streams: true, signal })).body,
       )) {
         size += piece.length;
         assertFileSize(name, size);

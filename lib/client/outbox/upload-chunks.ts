@@ -7,8 +7,8 @@ import type { ChunkStore } from "../store/chunk-store";
 import type { DeliveryJob } from "./outgoing-message";
 
 const CONCURRENCY = 2;
-/** What the chunk store holds in place of a chunk that has been uploaded. */
-const UPLOADED = new Uint8Array();
+/** What the chunk store holds in place of a chunk that has been uploaded. No chunk is this short. */
+const UPLOADED = Uint8Array.of(1);
 
 /** Uploads the chunks of a message's files, and goes on where an earlier attempt stopped. */
 export async function uploadChunks(
@@ -26,8 +26,10 @@ export async function uploadChunks(
   }
   async function upload(root: Root): Promise<void> {
     job.signal?.throwIfAborted();
-    const bytes = await store.get(root);
-    if (bytes?.length !== 0) {
+    const stored = await store.get(root);
+    // A power cut can leave a chunk's file empty.
+    const bytes = stored?.length ? stored : undefined;
+    if (bytes?.length !== UPLOADED.length) {
       const isInDoubt = !bytes || uncertain-- > 0;
       const isStored =
         isInDoubt && (await downloadBlob(blobs, root, { isLarge: true }).catch(() => undefined));

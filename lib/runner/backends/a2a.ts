@@ -131,7 +131,7 @@ const toLinkedFile = ({ url = "", filename, mediaType }: Part, options: PeerRequ
   name: filename || "file",
   mediaType: mediaTypeField.parse(mediaType),
   async *read() {
-    yield* await fetchLink(url, options);
+    yield* await fetchLink(url, { ...options, trustedOrigin: new URL(url).origin });
   },
 });
 

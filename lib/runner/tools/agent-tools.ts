@@ -2,9 +2,9 @@
 
 import * as z from "zod";
 import type { FileSource } from "@/lib/client/files/file-source";
-import { describeFile } from "@/lib/protocol/file";
 import type { WaitOptions } from "@/lib/sdk/asker";
 import type { SavedFile } from "@/lib/sdk/node-files";
+import { describeSavedFile } from "@/lib/sdk/node-files";
 import type { AskResult } from "@/lib/sdk/types";
 
 export type Contact = {
@@ -55,6 +55,6 @@ export function formatAskResult({ state, text, from, absent = [], files = [] }: 
     state
   ];
   const note = absent.length > 0 ? ` Absent: ${absent.join(", ")}.` : "";
-  const lines = files.map((file) => `\n${describeFile(file)}${file.path ? ` Saved as ${file.path}` : ""}`);
+  const lines = files.map((file) => `\n${describeSavedFile(file)}`);
   return `[${from} ${outcome}.${note}]\n\n${text}${lines.join("")}`;
 }

@@ -1,13 +1,18 @@
 import { constants, lstat, mkdir, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { fileFromBytes } from "@/lib/client/files/file-source";
-import { assertFileLimits } from "@/lib/protocol/file";
+import { assertFileLimits, type FileInfo } from "@/lib/protocol/file";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
-import { fileFromPath, type SavedFile, saveFileTo } from "@/lib/sdk/node-files";
+import { fileFromPath, saveFileTo } from "@/lib/sdk/node-files";
 import type { Backend, TurnContext, TurnInput, TurnResult } from "../../backend";
 
 /** A private folder that lasts for one turn. `files` are in `filesDir`, and what is left in `outputDir` is returned. */
-export type TurnFolder = { path: string; filesDir: string; outputDir: string; files: Required<SavedFile>[] };
+export type TurnFolder = {
+  path: string;
+  filesDir: string;
+  outputDir: string;
+  files: (FileInfo & { path: string })[];
+};
 
 export type ProgramInput = TurnInput & { folder: TurnFolder };
 

@@ -81,7 +81,14 @@ export async function planTurn(
   const refusal = findRefusal(duty, gathered);
   if (refusal) return { action: "refuse", scope, gathered, ending: failedTurn(refusal) };
   const history = buildTurnHistory(scope, recent, { ...context, scopeOf });
-  const request = toTurnRequest(message, { scope, conversation, history, gathered, blobs: context.blobs });
+  const request = toTurnRequest(message, {
+    scope,
+    conversation,
+    history,
+    gathered,
+    earlier,
+    blobs: context.blobs,
+  });
   return { action: "run", scope, gathered, request };
 }
 

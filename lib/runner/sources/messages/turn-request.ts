@@ -124,22 +124,25 @@ type TurnContent = {
   history: History;
   gathered?: Gathered;
   blobs: BlobStore;
+  /** The earlier messages whose senders are not blocked. */
+  earlier: InboxMessage[];
 };
 
 export function toTurnRequest(
   message: InboxMessage,
-  { scope, conversation, history, gathered, blobs }: TurnContent,
+  { scope, conversation, history, gathered, blobs, earlier }: TurnContent,
 ): TurnRequest {
   const { envelope, pointer, biome } = message;
   const request = conversation.requests.get(pointer.root);
   const answers = gathered ? [formatGathered(gathered)] : [];
   // A member that its lead asks in a round gets the files of the round's question too.
-  const round = request?.parent?.round && request.parent.message;
+  const round = request?.parent?.round && earlier.find(({ id }) => id === request.parent?.message.id);
   const withFiles = [round, message, ...(gathered?.answers.map((answer) => answer.message) ?? [])];
+  const files = withFiles.flatMap((each) => (each ? filesOf(each) : []));
+  // A file that was passed on is the same file.
+  const distinct = new Map(files.map((file) => [JSON.stringify(file), file]));
   return {
-    files: withFiles
-      .flatMap((each) => (each ? filesOf(each) : []))
-      .map((file) => openSealedFile(blobs, file)),
+    files: [...distinct.values()].map((file) => openSealedFile(blobs, file)),
     taskId: pointer.root,
     contextId: contextIdOf(message, scope, request),
     prompt: [promptOf(message, request, conversation.biome), ...answers].join("\n\n"),
