@@ -155,7 +155,7 @@ test("an upload is cancelled or survives a reload, and a stranger's files are no
 
   await user.message("Open me").hover();
   await user.button("Forward", user.message("Open me")).click();
-  await user.field("To").fill(friend.name);
+  await user.dialog.getByLabel("To", { exact: true }).fill(friend.name);
   await user.button("Forward", user.dialog).click();
   await expect.poll(async () => (await neighbour.fetchInbox())[0]?.files.length).toBe(3);
 
@@ -180,10 +180,9 @@ test("an upload is cancelled or survives a reload, and a stranger's files are no
   user.allowErrors(/status of 404/);
   room = Infinity;
   await page.reload();
-  await expect
-    .poll(async () => (await neighbour.fetchInbox()).map(({ text }) => text).slice(1))
-    .toEqual(["The film"]);
-  expect(buffer.equals(await neighbour.readFile((await neighbour.fetchInbox())[1].files[0]))).toBe(true);
+  await expect(user.message("The film").filter({ hasText: /Sent/ })).toBeVisible();
+  const received = await neighbour.fetchInbox();
+  expect([received.length, buffer.equals(await neighbour.readFile(received[0].files[0]))]).toEqual([1, true]);
 });
 
 test("a task for a peer and an answer by hand both carry files", async ({ hermes, openBrowser }) => {

@@ -10,6 +10,7 @@ const ROWS = [
 ];
 
 test.each([
+  'city,note\r\nOslo,"cold, dark"\nLima,mild\r\n',
   'city,note\nOslo,"cold, dark"\nLima,mild\n',
   "\uFEFFcity;note\r\n\r\nOslo;cold, dark\r\n;\r\nLima;mild",
   "sep=|\ncity|note\nOslo|cold, dark\nLima|mild",

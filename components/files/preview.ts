@@ -27,7 +27,7 @@ export async function readPreview(file: FileSource): Promise<Preview> {
   const end = isCut ? start.findLastIndex((byte) => (byte & 0xc0) !== 0x80) : start.length;
   const text = decodeUtf8File(file.name, start.subarray(0, end));
   if (previewKindOf(file) !== "table") return { text, isPartial: isCut };
-  const { title, rows } = await parseTable(text);
+  const { title, rows } = await parseTable(text.replace(/\r\n?/g, "\n"));
   const whole = isCut ? rows.slice(0, -1) : rows;
   const shown = whole.slice(0, MAX_ROWS + 1).map((row) => row.slice(0, MAX_COLUMNS));
   const isPartial = isCut || whole.length > shown.length || whole.some((row) => row.length > MAX_COLUMNS);
@@ -37,7 +37,7 @@ export async function readPreview(file: FileSource): Promise<Preview> {
 async function parseTable(text: string): Promise<TablePreview> {
   const { default: Papa } = await import("papaparse");
   // Excel may name the separator in a first line.
-  const [hint = "", named] = /^sep=(.)\r?\n/i.exec(text) ?? [];
+  const [hint = "", named] = /^sep=(.)\n/i.exec(text) ?? [];
   const options = { skipEmptyLines: "greedy" } as const;
   // The first line may be a title, which would mislead the guess.
   const guess = Papa.parse(text.trimStart().replace(/^.*/, ""), { ...options, preview: 20 });

@@ -30,7 +30,7 @@ export function createConsoleBlobStore(
   }
 
   return {
-    upload: async (bytes) => (await api(blobsApi.upload, { query: { as }, bytes })).rootHash,
+    upload: async (bytes, signal) => (await api(blobsApi.upload, { query: { as }, bytes, signal })).rootHash,
     download: (root, options) =>
       options?.isLarge
         ? downloadAlone(api, root)

@@ -76,7 +76,7 @@ export const isCanonicalBlock = async (
 ): Promise<boolean> => (await readBlock(chain, number))?.hash === hash;
 
 export type BlobStore = {
-  upload(bytes: Uint8Array): Promise<Root>;
+  upload(bytes: Uint8Array, signal?: AbortSignal): Promise<Root>;
   /** Rejects when the store does not have the blob. The bytes are unchecked; see `downloadBlob`. */
   download(root: Root, options?: { isLarge?: boolean }): Promise<Uint8Array>;
 };

@@ -38,7 +38,7 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
     if (!options.follow) process.exitCode = 1;
   };
 
-  const allowed = options.allow.map(parseNameOrLabel);
+  const allowed = options.allow.map((name) => parseNameOrLabel(name));
   const refusals = new Set<string>();
   await prepareSaveFolder(options.save);
 

@@ -38,7 +38,7 @@ export async function uploadChunks(
           "CANNOT_SAVE",
           "This device no longer has the message's files. Attach them again.",
         );
-      if (!isStored && bytes) await uploadBlob(blobs, bytes, root);
+      if (!isStored && bytes) await uploadBlob(blobs, bytes, { knownRoot: root, signal: job.signal });
       await store.put(root, UPLOADED);
     }
     done++;

@@ -23,10 +23,15 @@ export async function assertMatchesRoot(bytes: Uint8Array, root: Root): Promise<
 }
 
 /** Pass `knownRoot` to save hashing the bytes again. */
-export async function uploadBlob(store: BlobStore, bytes: Uint8Array, knownRoot?: Root): Promise<Root> {
+export async function uploadBlob(
+  store: BlobStore,
+  bytes: Uint8Array,
+  { knownRoot, signal }: { knownRoot?: Root; signal?: AbortSignal } = {},
+): Promise<Root> {
   assertBlobSize(bytes);
   const root = knownRoot ?? (await computeRootAsync(bytes));
-  if ((await store.upload(bytes)) !== root) throw new Error("Storage returned the wrong root for the blob.");
+  if ((await store.upload(bytes, signal)) !== root)
+    throw new Error("Storage returned the wrong root for the blob.");
   return root;
 }
 
