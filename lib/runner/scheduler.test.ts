@@ -34,7 +34,7 @@ test("no more turns run than the limit, and a context's run one by one, in order
           Promise.all(
             ids.map((contextId, taskId) =>
               turns.runInOrder(contextId, () =>
-                turns.run({ contextId, taskId, origin: { depth: 0 } }, hooks),
+                turns.run({ contextId, taskId, files: [], origin: { depth: 0 } }, hooks),
               ),
             ),
           ),
@@ -62,7 +62,7 @@ test("a turn's time limit does not count time spent suspended", async () => {
   const ended = vi.fn();
   void turns
     .run(
-      { origin: { depth: 0 } },
+      { files: [], origin: { depth: 0 } },
       { record: new TurnRecord({ prompt: "" }), begin: async () => true, maxBytes: 1 },
     )
     .then(ended);
@@ -96,9 +96,9 @@ test("a burst of turns that all wait is queued, and the deeper turns that they w
       },
     },
   });
-  const burst = Array.from({ length: 100 }, () => turns.run({ origin: { depth: 0 } }, hooks));
+  const burst = Array.from({ length: 100 }, () => turns.run({ files: [], origin: { depth: 0 } }, hooks));
   await vi.waitFor(() => expect(waiting).toBe(66));
-  expect(await turns.run({ origin: { depth: 1 } }, hooks)).toEqual({ state: "completed" });
+  expect(await turns.run({ files: [], origin: { depth: 1 } }, hooks)).toEqual({ state: "completed" });
   expect(waiting).toBe(66);
   answers.abort();
   expect(await Promise.all(burst)).toEqual(Array(100).fill({ state: "completed" }));
