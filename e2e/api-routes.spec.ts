@@ -81,7 +81,7 @@ test("a page's scripts run by origin and a fresh nonce only", async ({ hermes })
   const policyOf = async (path) => (await fetch(hermes.url + path)).headers.get("content-security-policy");
   const policies = await Promise.all(["/", "/inbox", "/no-such-page"].map(policyOf));
   for (const policy of policies)
-    expect(policy).toMatch(/^default-src 'self'; script-src 'self' 'nonce-[\w+/=]+';/);
+    expect(policy).toMatch(/^default-src 'self'; script-src 'self' 'wasm-unsafe-eval' 'nonce-[\w+/=]+';/);
   expect(new Set(policies).size).toBe(3);
 });
 

@@ -1,4 +1,4 @@
-import { useQueryClient } from "@tanstack/react-query";
+import { type QueryFilters, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
 import type { Hex } from "viem";
 import { endpointApi } from "@/lib/api/endpoint";
@@ -86,12 +86,17 @@ function useReloads(types: HubEvent["type"][], isOutdated: (part: string) => boo
     let [isDue, isReloading] = [false, false];
     async function reload(): Promise<void> {
       for (isReloading = true; isDue; ) {
-        isDue = false;
-        const startedAt = performance.now();
-        await queries.invalidateQueries({
+        const filters: QueryFilters = {
           queryKey: ["console"],
           predicate: ({ queryKey: [, part] }) => isOutdated(`${part}`),
-        });
+        };
+        // A query's first fetch is reused and not restarted. Its answer may predate the event, so reload again.
+        isDue = queries
+          .getQueryCache()
+          .findAll({ ...filters, fetchStatus: "fetching" })
+          .some(({ state }) => state.data === undefined);
+        const startedAt = performance.now();
+        await queries.invalidateQueries(filters);
         // A console that answers slowly is asked less often.
         await sleep(Math.min(MAX_RELOAD_PAUSE_MS, 4 * (performance.now() - startedAt)));
       }
