@@ -125,6 +125,7 @@ test("the official MCP client lists and calls every tool", async ({ workspace, h
     "ask_agent",
     "list_agents",
     "read_inbox",
+    "save_files",
     "send_message",
   ]);
   expect(JSON.parse(await use("a2a_list"))).toMatchObject([{ name: "slow" }]);

@@ -38,7 +38,7 @@ test("the program gets the prompt, the Anima, the files and only the chosen envi
   expect(JSON.parse(replyOf(task))).toEqual({
     prompt: expect.stringMatching(/^\[The message below .*\]\n\n\$\(touch pwned\); héllo\n\[File: /),
     instructions: "Be brief.",
-    files: [["1-.._.._九月计划.csv", "1,2"]],
+    files: [["九月计划.csv", "1,2"]],
     env: ["yes", null, 32],
   });
   expect(existsSync(workspace.path("pwned"))).toBe(false);
