@@ -10,7 +10,10 @@ import { testTeam } from "./team.fixture";
 const ROUNDS = 3;
 const KILLS = 4;
 
-test.for(simulationSeeds)(
+/** Under this seed the biome's key changes while a restarted lead is sending its failures. */
+const KEY_CHANGE_SEED = 179;
+
+test.for([...simulationSeeds, KEY_CHANGE_SEED])(
   "under seed %i, each round ends with one result or one failure, and no program runs twice for it",
   { timeout: 180_000 },
   async (seed, { onTestFinished }) => {

@@ -23,7 +23,7 @@ import { formatError, isRetryable, TransientError } from "@/lib/network/errors";
 import { fixedDelay } from "@/lib/network/retry";
 import { downloadBlob } from "@/lib/network/storage/blobs";
 import { parseSignedEnvelope } from "@/lib/protocol/envelope";
-import { defineError } from "@/lib/protocol/errors";
+import { defineError, SendError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import { LIMITS } from "@/lib/protocol/limits";
 import { parseTurnResult } from "@/lib/protocol/reply-status";
@@ -189,7 +189,10 @@ export class ReplySender {
     const { journal, signal, onNotice } = this.options;
     const agent = this.options.agent();
     const entry = await this.#moveToOutbox(agent, id);
-    const end = entry && !signal.aborted ? await this.#outbox.resume(agent, entry) : undefined;
+    let end = entry && !signal.aborted ? await this.#outbox.resume(agent, entry) : undefined;
+    // Nobody is here to try again, so a reply is sealed anew at once. Its recipient is checked again too.
+    if (end?.error instanceof SendError && end.error.code === "KEY_CHANGED" && !signal.aborted)
+      end = await this.#outbox.resume(this.options.agent(), end);
     this.#outbox.forget(id);
     if (!end || signal.aborted) return;
     const { letter, delivery, meta, error } = end;
