@@ -3,7 +3,8 @@ import { access, constants, mkdir, realpath, stat } from "node:fs/promises";
 import type { FileSource } from "@/lib/client/files/file-source";
 import { filesFromPaths } from "@/lib/sdk/node-files";
 
-const resolveLinks = (path: string) => realpath(path).catch(() => undefined);
+export const resolveLinks = (path: string): Promise<string | undefined> =>
+  realpath(path).catch(() => undefined);
 
 /** A pattern such as `*.json` easily takes in a key file, and a message cannot be withdrawn. */
 export async function assertNotKeyFile(path: string, ownKeyFile = ""): Promise<void> {

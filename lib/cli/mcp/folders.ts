@@ -1,10 +1,9 @@
-import { realpath } from "node:fs/promises";
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import * as z from "zod";
 import type { FileSource } from "@/lib/client/files/file-source";
 import { assertFileLimits } from "@/lib/protocol/file";
 import { fileFromPath } from "@/lib/sdk/node-files";
-import { assertNotKeyFile } from "../file-options";
+import { assertNotKeyFile, resolveLinks } from "../file-options";
 
 const NO_FOLDER = 'This server has no folder for files. Its user can name one with "mcp --folder DIR".';
 
@@ -32,7 +31,6 @@ export class NamedFolders {
 
   /** Links are resolved first, so that none leads out. The refusal does not say whether a file exists. */
   async open(paths: string[] = []): Promise<FileSource[]> {
-    const resolveLinks = (path: string) => realpath(path).catch(() => undefined);
     const roots = await Promise.all(this.folders.map(resolveLinks));
     const files = paths.map(async (path) => {
       const real = await resolveLinks(resolve(this.requireSaveTo(), path));
