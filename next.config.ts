@@ -24,8 +24,13 @@ const config: NextConfig = {
     turbopackChunking: { requestCost: 60_000, minChunkSize: 30_000, maxMergeChunkSize: 120_000 },
   },
   turbopack: {
-    // wagmi's Base connector, which we do not use, imports packages that it does not install.
-    resolveAlias: { "@base-org/account": "./components/session/wallet/unused-connector.ts" },
+    resolveAlias: {
+      // wagmi's Base connector, which we do not use, imports packages that it does not install.
+      "@base-org/account": "./components/session/wallet/unused-connector.ts",
+      // The Node version reads a WebAssembly file that a bundle lacks. The busy routes do not go through Next.
+      "#secp256k1": "./lib/protocol/secp256k1/portable.ts",
+      "#key-account": "viem/accounts",
+    },
   },
 };
 

@@ -17,7 +17,6 @@ async function hashRoots(bytes: Uint8Array): Promise<void> {
 }
 
 export async function benchFiles(sandbox: BenchSandbox): Promise<void> {
-  process.env.XDG_DATA_HOME = process.env.XDG_CACHE_HOME = sandbox.path("home");
   const { createAgent } = await sandbox.startConsole();
   const { key } = createAgent("sender.eth");
   createAgent("receiver.eth");

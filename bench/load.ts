@@ -72,3 +72,14 @@ export function printGrowth(label: string, before: number, after: number, digits
   const figures = before.toFixed(digits).padStart(6) + after.toFixed(digits).padStart(8);
   console.log(`  ${label.padEnd(30)}${figures}  ${(after / before).toFixed(2)}×`);
 }
+
+/** Takes each measurement in turn, so that background load affects all equally, and returns their medians. */
+export async function measureInRotation(
+  measurements: (() => Promise<number>)[],
+  { rounds, warmUps }: { rounds: number; warmUps: number },
+): Promise<number[]> {
+  const results = measurements.map((): number[] => []);
+  for (let round = 0; round < warmUps + rounds; round++)
+    for (const [index, measure] of measurements.entries()) results[index]?.push(await measure());
+  return results.map((each) => median(each.slice(warmUps)));
+}

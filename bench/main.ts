@@ -7,12 +7,20 @@ import { benchIdleFleet } from "./fleet";
 import { benchGuardScaling } from "./guards";
 import { benchHistoryWalk, benchInboxGrowth, benchSync } from "./inbox";
 import { benchDashboardSync } from "./page";
+import { benchAnimaVersions, benchBiomeChanges } from "./past";
 import { benchRound } from "./round";
 import { BenchSandbox } from "./sandbox";
 import { benchPostgresSearch, benchSqliteSearch } from "./search";
+import { benchChainGrowth, benchExchange, benchSendCommand, benchSendRate } from "./sends";
 import { benchTaskLogGrowth, benchTaskRates } from "./tasks";
 
 const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
+  exchange: benchExchange,
+  sends: benchSendRate,
+  command: benchSendCommand,
+  anima: benchAnimaVersions,
+  biome: benchBiomeChanges,
+  chain: benchChainGrowth,
   rates: benchTaskRates,
   sizes: benchTaskLogGrowth,
   search: benchSqliteSearch,

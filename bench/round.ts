@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { openAgentClient } from "@/lib/cli/open-agent";
 import { askAndWait } from "@/lib/sdk/ask";
-import { printGrowth } from "./load";
+import { measureInRotation, printGrowth } from "./load";
 import { type BenchSandbox, CLI_PATH } from "./sandbox";
 
 const ROUNDS = 7;
@@ -32,13 +32,9 @@ async function startTeam(sandbox: BenchSandbox, url: string, size: number): Prom
 }
 
 export async function benchRound(sandbox: BenchSandbox): Promise<void> {
-  process.env.XDG_DATA_HOME = process.env.XDG_CACHE_HOME = sandbox.path("home");
   const { url } = await sandbox.startConsole();
   const teams = [await startTeam(sandbox, url, 3), await startTeam(sandbox, url, 20)];
-  const times = teams.map((): number[] => []);
-  for (let round = 0; round < ROUNDS; round++)
-    for (const [index, timeRound] of teams.entries()) times[index]?.push(await timeRound());
-  const [few = 0, many = 0] = times.map((each) => each.sort((a, b) => a - b)[(ROUNDS - 1) / 2]);
+  const [few = 0, many = 0] = await measureInRotation(teams, { rounds: ROUNDS, warmUps: 0 });
   console.log(`With 3 and with 20 members, the median of ${ROUNDS} rounds:`);
   printGrowth("seconds from the question to the result", few, many, 2);
 }

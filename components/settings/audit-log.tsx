@@ -35,7 +35,7 @@ export function AuditLog() {
     api(auditApi.list, { query: { ...query, before } }),
   );
   const download = useAction(async () =>
-    saveFile("audit.jsonl", await (await api(auditApi.export, { query })).blob()),
+    saveFile("audit.jsonl", new Blob([await (await api(auditApi.export, { query })).bytes()])),
   );
 
   const header = (

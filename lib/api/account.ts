@@ -12,11 +12,12 @@ const sessionStateSchema = z.object({
 export type ConsoleSessionState = z.infer<typeof sessionStateSchema>;
 
 export const sessionApi = {
-  nonce: route("POST", "/api/session/nonce", { response: z.object({ nonce: z.string() }) }),
+  nonce: route("POST", "/api/session/nonce", { response: z.object({ nonce: z.string() }), fastPath: true }),
   signIn: route("POST", "/api/session", {
     // A contract account's signature can have any length.
     body: z.object({ message: z.string().max(2000), signature: z.custom<Hex>(isHex, "expected hex") }),
     response: sessionStateSchema,
+    fastPath: true,
   }),
   signOut: route("DELETE", "/api/session", { response: z.object({}) }),
 };
@@ -31,7 +32,7 @@ export type SealedRevision = z.infer<typeof sealedRevisionSchema>;
 const savedSchema = z.object({ saved: z.boolean() });
 
 export const settingsApi = {
-  read: agentRoute("GET", "settings", { response: sealedRevisionSchema }),
+  read: agentRoute("GET", "settings", { response: sealedRevisionSchema, fastPath: true }),
   write: agentRoute("PUT", "settings", {
     body: z.object({ revision: revisionField, sealed: sealedSchema }),
     response: savedSchema,

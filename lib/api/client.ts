@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { type ConsoleRequest, requestConsole } from "./console-request";
+import type { HttpResponse } from "./http/types";
 import type { ApiRoute, ParsedRoutePart } from "./route";
 
 type Input<Route, Part extends string> = Route extends Record<Part, infer Schema> ? z.input<Schema> : never;
@@ -11,7 +12,7 @@ export type RouteInput<Route> = Pick<ConsoleRequest, "bytes" | "token" | "signal
   (Route extends { query: unknown } ? { query: Input<Route, "query"> } : unknown) &
   (Route extends { body: unknown } ? { body: Input<Route, "body"> } : unknown);
 
-export type RouteOutput<Route> = ParsedRoutePart<Route, "response", Response>;
+export type RouteOutput<Route> = ParsedRoutePart<Route, "response", HttpResponse>;
 
 /** Calls a route of the contract, and parses its response. */
 export type ApiClient = <Route extends ApiRoute>(
@@ -19,7 +20,7 @@ export type ApiClient = <Route extends ApiRoute>(
   input: RouteInput<Route>,
 ) => Promise<RouteOutput<Route>>;
 
-export type SendRequest = (path: string, request: ConsoleRequest) => Promise<Response>;
+export type SendRequest = (path: string, request: ConsoleRequest) => Promise<HttpResponse>;
 
 /** Appends a query string. An array repeats its parameter, and empty values are omitted. */
 export function withQuery(path: string, fields: object = {}): string {

@@ -1,10 +1,12 @@
-import { base64 } from "@scure/base";
+import { base64 } from "#base64";
+import { afterThisTick } from "#tick";
 import type { BlobStore } from "@/lib/network/network";
 import { BlobMissingError } from "@/lib/network/storage/blobs";
 import { bytes32Field } from "@/lib/protocol/fields";
 import type { Root } from "@/lib/protocol/root";
 import { type ApiClient, createApiClient, type SendRequest } from "./client";
 import { ConsoleError, requestConsole } from "./console-request";
+import type { HttpResponse } from "./http/types";
 import { blobLineSchema, blobsApi, MAX_BATCH_ROOTS } from "./network";
 
 type PendingDownload = { root: Root; resolve(bytes: Uint8Array): void; reject(error: unknown): void };
@@ -37,7 +39,7 @@ export function createConsoleBlobStore(
         : new Promise((resolve, reject) => {
             pending.push({ root: bytes32Field.parse(root), resolve, reject });
             if (pending.length === MAX_BATCH_ROOTS) flush();
-            else if (pending.length === 1) setTimeout(flush);
+            else if (pending.length === 1) afterThisTick(flush);
           }),
   };
 }
@@ -46,7 +48,7 @@ async function downloadAlone(api: ApiClient, root: Root): Promise<Uint8Array> {
   const response = await api(blobsApi.download, { root }).catch((error: unknown) => {
     throw error instanceof ConsoleError && error.status === 404 ? new BlobMissingError() : error;
   });
-  return new Uint8Array(await response.arrayBuffer());
+  return response.bytes();
 }
 
 async function downloadBatch(api: ApiClient, batch: PendingDownload[]): Promise<void> {
@@ -67,11 +69,11 @@ async function downloadBatch(api: ApiClient, batch: PendingDownload[]): Promise<
   for (const download of batch) download.reject(failure);
 }
 
-async function* readLines(response: Response): AsyncGenerator<string> {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+async function* readLines(response: HttpResponse): AsyncGenerator<string> {
   let rest = "";
-  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-    const lines = chunk.value.split("\n");
+  const decoder = new TextDecoder();
+  for await (const chunk of response.chunks()) {
+    const lines = decoder.decode(chunk, { stream: true }).split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";
     yield* lines;

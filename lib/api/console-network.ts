@@ -1,4 +1,5 @@
-import { http, type Transport } from "viem";
+import type { Transport } from "viem";
+import { createRpcTransport } from "#http";
 import { type NetworkDescriptor, toNetworkDescriptor } from "@/lib/network/config";
 import { createChainClient, type Network } from "@/lib/network/network";
 import { InvalidInputError } from "@/lib/protocol/errors";
@@ -25,7 +26,7 @@ export async function fetchNetworkDescriptor(consoleUrl: string): Promise<Networ
 export function connectConsoleNetwork(descriptor: NetworkDescriptor, transport?: Transport): Network {
   const { rpcUrl, blobsUrl, faucetUrl } = descriptor;
   return {
-    ...createChainClient(descriptor, transport ?? http(rpcUrl, { batch: { batchSize: 100 }, retryCount: 0 })),
+    ...createChainClient(descriptor, transport ?? createRpcTransport(rpcUrl)),
     blobs: createConsoleBlobStore(blobsUrl),
     faucet: faucetUrl
       ? async (address) => void (await anonymousClient(faucetUrl)(networkApi.faucet, { body: { address } }))

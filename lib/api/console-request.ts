@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { sendHttp } from "#http";
 import { TransientError } from "@/lib/network/errors";
 import { defineError } from "@/lib/protocol/errors";
+import type { HttpResponse } from "./http/types";
 
 const TIMEOUT_MS = 60_000;
 
@@ -35,15 +37,14 @@ export type ConsoleRequest = {
 
 export async function requestConsole(
   url: string | URL,
-  { method, json, bytes, token, signal: stop, streams, degradedStatus }: ConsoleRequest = {},
-): Promise<Response> {
-  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
-  const body = (bytes as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json);
-  if (body) headers.set("content-type", bytes ? "application/octet-stream" : "application/json");
-  const timeout = streams ? undefined : AbortSignal.timeout(TIMEOUT_MS);
-  const signal = stop && timeout ? AbortSignal.any([stop, timeout]) : (stop ?? timeout);
-  const init = { method: method ?? (body ? "POST" : "GET"), headers, body, signal };
-  const response = await fetch(url, init).catch((cause: unknown) => {
+  { method, json, bytes, token, signal, streams, degradedStatus }: ConsoleRequest = {},
+): Promise<HttpResponse> {
+  const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+  const body = bytes ?? JSON.stringify(json);
+  if (body) headers["content-type"] = bytes ? "application/octet-stream" : "application/json";
+  const timeoutMs = streams ? undefined : TIMEOUT_MS;
+  const request = { method: method ?? (body ? "POST" : "GET"), headers, body, signal, timeoutMs };
+  const response = await sendHttp(new URL(url), request).catch((cause: unknown) => {
     const message = `No console answers at ${new URL(url).origin}. Check that it is running.`;
     throw new TransientError(message, { code: "UNREACHABLE", cause });
   });

@@ -4,6 +4,7 @@ import type { Signer } from "@/lib/network/rpc/signer";
 import { type ConsoleSessionState, sessionApi } from "./account";
 import { type ApiClient, anonymousClient, createApiClient } from "./client";
 import { ConsoleError, type ConsoleRequest, requestConsole } from "./console-request";
+import type { HttpResponse } from "./http/types";
 
 type ConsoleSessionOptions = {
   url: string;
@@ -53,7 +54,7 @@ export class ConsoleSession {
   }
 
   /** Sends a request. On a 401 it signs `signer` in and retries once. */
-  async request(signer: Signer, path: string, request: ConsoleRequest = {}): Promise<Response> {
+  async request(signer: Signer, path: string, request: ConsoleRequest = {}): Promise<HttpResponse> {
     const send = () =>
       requestConsole(new URL(path, this.#options.url), { ...request, token: this.#state?.token });
     const before = this.#state;

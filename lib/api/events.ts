@@ -24,7 +24,11 @@ export type AgentEventType = z.infer<typeof agentEventType>;
 export const consoleEventSchema = z.union([
   /** Always first. `agents` are those of the subscription that the session may follow. */
   z.object({ type: z.literal("open"), agents: z.array(z.string()) }),
-  z.object({ type: z.literal("block") }),
+  /**
+   * `parties` is given if the new blocks hold nothing but messages. It lists the nodes of their inboxes, and
+   * their appenders, in lower case. A reader that follows none of them need not look.
+   */
+  z.object({ type: z.literal("block"), parties: z.array(z.string()).optional() }),
   z.object({ type: z.literal("document") }),
   z.object({ type: agentEventType, agent: z.string() }),
 ]);

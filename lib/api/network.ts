@@ -13,13 +13,14 @@ const healthSchema = z.object({
 export type HealthReport = z.infer<typeof healthSchema>;
 
 export const networkApi = {
-  descriptor: route("GET", "/api/network", { response: networkDescriptorSchema }),
+  descriptor: route("GET", "/api/network", { response: networkDescriptorSchema, fastPath: true }),
   health: route("GET", "/api/health", { response: healthSchema, degradedStatus: 503 }),
   /** Ethereum JSON-RPC, which has its own format for errors. */
   rpc: route("POST", "/api/rpc", { fastPath: true, compress: true }),
   faucet: route("POST", "/api/faucet", {
     body: z.object({ address: z.string().trim().pipe(addressField) }),
     response: z.object({ address: addressField }),
+    fastPath: true,
   }),
   /** Lets a user learn that this console would not serve a name before paying for it. */
   allowed: agentRoute("GET", "allowed", {
@@ -48,5 +49,6 @@ export const blobsApi = {
   /** Streams one `blobLineSchema` line for each root, in the order in which the downloads finish. */
   batch: route("POST", "/api/blobs/batch", {
     body: z.object({ roots: z.array(bytes32Field).max(MAX_BATCH_ROOTS) }),
+    fastPath: true,
   }),
 };

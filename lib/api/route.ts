@@ -11,7 +11,7 @@ type RouteSchemas = {
   response?: z.ZodType;
   /** An error status that also comes with `response`. */
   degradedStatus?: number;
-  /** Every task or every poll passes through this route, so the server handles it without Next's router. */
+  /** Every task, message or poll passes through this route, so the server handles it without Next's router. */
   fastPath?: boolean;
   /** The fast path gzips this route's large replies, as Next does for the routes that it serves. */
   compress?: boolean;

@@ -126,5 +126,6 @@ export const runnerApi = {
   messageStep: agentRoute("POST", "work/messages", {
     body: messageStepSchema,
     response: messageStepOutcomeSchema,
+    fastPath: true,
   }),
 };

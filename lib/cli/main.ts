@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { version } from "@/package.json";
 import { escapeControlChars } from "./output";

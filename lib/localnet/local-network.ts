@@ -63,12 +63,16 @@ export async function startLocalNetwork(
     const chainClient = createChainClient({ ...LOCAL_CONFIG, networkId, restoredAt, contracts }, transport);
     const operator = createKeySigner(chainClient, operatorKey);
     const faucetMutex = pLimit(1);
-    const faucet = (address: Address) =>
-      faucetMutex(async () => {
-        const balance = await getBalance(chainClient.client, { address });
+    const readBalance = (address: Address) => getBalance(chainClient.client, { address });
+    async function faucet(address: Address): Promise<void> {
+      // A runner asks before each reply, and should not queue behind other accounts' top-ups.
+      if ((await readBalance(address)) > FAUCET_THRESHOLD) return;
+      await faucetMutex(async () => {
+        const balance = await readBalance(address);
         if (balance > FAUCET_THRESHOLD) return;
         await sendAndConfirm(chainClient, operator, { to: address, value: 2n * FAUCET_THRESHOLD - balance });
       });
+    }
     return { ...chainClient, chain, operator, demoSeed, faucet, stop };
   } catch (error) {
     await stop();

@@ -22,6 +22,7 @@ export const nameWrapperAbi = parseAbi([
 
 export const universalResolverAbi = parseAbi([
   "function findResolver(bytes name) view returns (address resolver, bytes32 node, uint256 offset)",
+  "function resolveWithGateways(bytes name, bytes data, string[] gateways) view returns (bytes, address)",
 ]);
 
 /** ENSv2 serves names that are still in the v1 registry through a mirror resolver with this function. */
@@ -34,6 +35,8 @@ export const registrarAbi = parseAbi(["function register(string label, address o
 export const resolverAbi = parseAbi([
   "function setAddr(bytes32 node, address value)",
   "function setText(bytes32 node, string key, string value)",
+  "function addr(bytes32 node) view returns (address)",
+  "function text(bytes32 node, string key) view returns (string)",
   "function multicall(bytes[] calls) returns (bytes[])",
   "function supportsInterface(bytes4 id) view returns (bool)",
 ]);

@@ -1,6 +1,7 @@
-import { base64 } from "@scure/base";
 import nacl from "tweetnacl";
 import * as z from "zod";
+import { base64 } from "#base64";
+import { deriveBoxKey } from "#x25519";
 import { nonceField } from "./fields";
 import { fromUtf8, toUtf8 } from "./text";
 
@@ -26,7 +27,7 @@ export function sharedKey(keyPair: KeyPair, theirPublicKey: string): Uint8Array 
   const cache = sharedKeyCache.get(keyPair) ?? new Map<string, Uint8Array>();
   const key =
     cache.get(theirPublicKey) ??
-    nacl.box.before(base64.decode(theirPublicKey), base64.decode(keyPair.secretKey));
+    deriveBoxKey(base64.decode(theirPublicKey), base64.decode(keyPair.secretKey));
   sharedKeyCache.set(keyPair, cache.set(theirPublicKey, key));
   return key;
 }

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Hex } from "viem";
-import { namehash } from "viem/ens";
 import { type KeyPair, sharedKey, unseal } from "./box";
 import { assertSignedBy, type SignedDocument } from "./document";
 import type { Envelope } from "./envelope";
 import { InvalidDocumentError } from "./invalid-document-error";
+import { namehash } from "./namehash";
 import type { AgentRecords } from "./records";
 
 /** A sender's ENS records now, and when the message was appended to the inbox. */

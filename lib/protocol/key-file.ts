@@ -1,7 +1,7 @@
 import { base64 } from "@scure/base";
 import { isAddressEqual } from "viem";
-import { privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
+import { privateKeyToAccount } from "#key-account";
 import { KeyError } from "./errors";
 import { addressField, base64KeyField, bytes32Field, nameField, privateKeyField } from "./fields";
 import { keyPairFromSecret } from "./keys";
@@ -40,7 +40,7 @@ export type KeyFile = z.infer<typeof keyFileSchema>;
 export function describeKeyMismatch({ x25519, privateKey, address }: KeyFile): string | undefined {
   if (keyPairFromSecret(base64.decode(x25519.secretKey)).publicKey !== x25519.publicKey)
     return "its two x25519 keys do not belong together";
-  if (privateKey && !isAddressEqual(privateKeyToAddress(privateKey), address))
+  if (privateKey && !isAddressEqual(privateKeyToAccount(privateKey).address, address))
     return "its privateKey does not belong to its address";
   return undefined;
 }

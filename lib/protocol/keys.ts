@@ -1,17 +1,9 @@
 import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { base64 } from "@scure/base";
-import nacl from "tweetnacl";
-import {
-  type Address,
-  bytesToHex,
-  type Hex,
-  hexToBytes,
-  isAddressEqual,
-  keccak256,
-  recoverMessageAddress,
-} from "viem";
-import { privateKeyToAccount } from "viem/accounts";
+import { type Address, bytesToHex, type Hex, hexToBytes, isAddressEqual, keccak256 } from "viem";
+import { privateKeyToAccount } from "#key-account";
+import { derivePublicKey } from "#x25519";
 import type { KeyPair } from "./box";
 import { signatureField } from "./fields";
 import { toUtf8 } from "./text";
@@ -43,17 +35,18 @@ export function normalizeSignature(signature: Hex): Hex {
 /** Only an EOA's signature is a safe seed: a contract wallet's may be constant or public. */
 export async function isEoaSignature(text: string, signature: Hex, address: Address): Promise<boolean> {
   if (!signatureField.safeParse(signature).success) return false;
-  return recoverMessageAddress({ message: text, signature }).then(
-    (signer) => isAddressEqual(signer, address),
-    () => false,
-  );
+  const { recoverSigner } = await import("./signature");
+  try {
+    return isAddressEqual(recoverSigner(text, signature), address);
+  } catch {
+    return false;
+  }
 }
 
 export const seedFromSignature = (signature: Hex): Hex => keccak256(normalizeSignature(signature));
 
 export function keyPairFromSecret(secret: Uint8Array): KeyPair {
-  const { publicKey, secretKey } = nacl.box.keyPair.fromSecretKey(secret);
-  return { publicKey: base64.encode(publicKey), secretKey: base64.encode(secretKey) };
+  return { publicKey: base64.encode(derivePublicKey(secret)), secretKey: base64.encode(secret) };
 }
 
 export const keyPairFromSignature = (signature: Hex): KeyPair =>

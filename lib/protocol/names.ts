@@ -1,10 +1,15 @@
-import { normalize } from "viem/ens";
+import { normalize as normalizeEnsip15 } from "viem/ens";
 import { defineError } from "./errors";
 
 /** DNS allows 255 bytes. The limit also keeps huge untrusted input away from the normaliser. */
 const MAX_NAME_LENGTH = 255;
 /** DNS encoding gives a label's length in one byte. */
 const MAX_LABEL_BYTES = 255;
+
+/** Names that ENSIP-15 leaves as they are. Most are like this, and unpacking its tables takes long. */
+const PLAIN_NAME = /^[a-z0-9]+(?:[.-][a-z0-9]+)*$/;
+
+const normalize = (name: string): string => (PLAIN_NAME.test(name) ? name : normalizeEnsip15(name));
 
 export class InvalidNameError extends defineError("InvalidNameError", "INVALID_NAME") {}
 

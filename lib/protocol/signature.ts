@@ -1,48 +1,14 @@
-import { secp256k1 } from "@noble/curves/secp256k1.js";
-import { LRUCache } from "lru-cache";
-import { type Address, bytesToHex, type Hex, hashMessage, hexToBytes } from "viem";
-import { publicKeyToAddress } from "viem/utils";
+import { type Address, type Hash, type Hex, hashMessage, hexToBytes } from "viem";
+import { recoverAddress } from "#secp256k1";
 
-const { BASE, Fn } = secp256k1.Point;
-
-type Point = typeof BASE;
-type Signature = ReturnType<typeof secp256k1.Signature.fromBytes>;
-
-/** Precomputing a key's point table costs about this many recoveries, so it waits for that many uses. */
-const USES_BEFORE_TABLE = 6;
-const TABLE_WINDOW = 6;
-
-const lastKeyByAuthor = new LRUCache<string, { key: Point; address: Address; uses: number }>({ max: 64 });
-
-/**
- * Recovers the address of an EIP-191 signature, as `ecrecover` does. `author` is only a cache key: that
- * author's last public key is tried first, since verifying costs a third as much as recovering.
- */
-export function recoverSigner(text: string, sig: Hex, author: string): Address {
+/** Recovers the address that signed a hash, as `ecrecover` does. `author` is only a cache key. */
+export function recoverHashSigner(hash: Hash, sig: Hex, author?: string): Address {
   const bytes = hexToBytes(sig);
-  const parity = [0, 1, 27, 28].indexOf(bytes[64] ?? -1) % 2;
-  if (parity < 0) throw new Error("The signature's last byte is not a valid recovery id.");
-  const signature = secp256k1.Signature.fromBytes(bytes.subarray(0, 64)).addRecoveryBit(parity);
-  const hash = hashMessage(text);
-  const last = lastKeyByAuthor.get(author);
-  if (last && last.uses >= USES_BEFORE_TABLE && recoversTo(last.key, signature, hash)) return last.address;
-
-  const key = signature.recoverPublicKey(hexToBytes(hash));
-  if (last?.key.equals(key)) {
-    if (++last.uses === USES_BEFORE_TABLE) last.key.precompute(TABLE_WINDOW);
-    return last.address;
-  }
-  const address = publicKeyToAddress(bytesToHex(key.toBytes(false)));
-  lastKeyByAuthor.set(author, { key, address, uses: 1 });
-  return address;
+  const parity = bytes.length === 65 ? [0, 1, 27, 28].indexOf(bytes[64] ?? -1) % 2 : -1;
+  if (parity !== 0 && parity !== 1) throw new Error("The signature's last byte is not a valid recovery id.");
+  return recoverAddress(hash, bytes.subarray(0, 64), parity, author);
 }
 
-/** ECDSA verification (SEC 1, 4.1.4) that also checks R's parity, so it accepts just what recovery does. */
-function recoversTo(key: Point, { r, s, recovery }: Signature, hash: Hex): boolean {
-  const inverse = Fn.inv(s);
-  const point = BASE.multiplyUnsafe(Fn.mul(Fn.create(BigInt(hash)), inverse)).add(
-    key.multiplyUnsafe(Fn.mul(r, inverse)),
-  );
-  const { x, y } = point.toAffine();
-  return x === r && Number(y % 2n) === recovery;
-}
+/** The same for an EIP-191 signature of a text. */
+export const recoverSigner = (text: string, sig: Hex, author?: string): Address =>
+  recoverHashSigner(hashMessage(text), sig, author);

@@ -1,19 +1,23 @@
 import type { Agent } from "@/lib/client/agent";
-import { lastValidBiomeDocument, readBiomeHistory } from "@/lib/client/biomes/history";
+import { type BiomeHistory, lastValidBiomeDocument, readBiomeHistory } from "@/lib/client/biomes/history";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
-import { currentInstructions } from "@/lib/client/instructions/versions";
-import { animaTarget, animusTarget } from "@/lib/client/record-queue/publish-instructions";
+import {
+  currentInstructions,
+  readAnimaVersions,
+  readAnimusVersions,
+} from "@/lib/client/instructions/versions";
 import { isRetryable } from "@/lib/network/errors";
 import { raceTimeout } from "@/lib/network/timeout";
+import { RECORD_KEY } from "@/lib/protocol/records";
 import { MAX_DESCRIBED, readDescription } from "./tools/descriptions";
 
 type Instructions = { text: string; anima?: number };
 
 /** A member writes its own description, so as JSON it cannot pass for a heading or an instruction. */
-async function describeBiome({ network, identity }: Agent, name: string): Promise<string> {
-  const biome = lastValidBiomeDocument(await readBiomeHistory(await getPinnedReader(network), name));
+async function describeBiome({ network, identity }: Agent, history: BiomeHistory): Promise<string> {
+  const biome = lastValidBiomeDocument(history);
   if (!biome) return "";
-  const { goal, rules, members } = biome;
+  const { name, goal, rules, members } = biome;
   const roster = members.map(async ({ ens }, index) => {
     if (ens === identity.name) return `- ${ens} (you)`;
     const description = index < MAX_DESCRIBED && (await readDescription(network, ens));
@@ -31,17 +35,21 @@ async function describeBiome({ network, identity }: Agent, name: string): Promis
 
 /** The Anima, and in a biome its description and Animus. This runs for each turn, so an edit needs no restart. */
 async function readInstructions(agent: Agent, biome: string | undefined): Promise<Instructions> {
-  const [anima, animus, about] = await Promise.all([
-    animaTarget(agent).versions(),
-    biome ? animusTarget(agent, biome).versions() : [],
-    biome && describeBiome(agent, biome),
+  const { network, identity } = agent;
+  const reader = await getPinnedReader(network);
+  const history = biome ? await readBiomeHistory(reader, biome) : undefined;
+  const [edits, anima, animus, about] = await Promise.all([
+    reader.changes(identity.name, RECORD_KEY.anima),
+    readAnimaVersions(reader, identity, { onlyLast: true }),
+    history ? readAnimusVersions(reader, history, [identity], { onlyLast: true }) : [],
+    history && describeBiome(agent, history),
   ]);
   const shared = currentInstructions(animus, "The Animus");
   const own = currentInstructions(anima, "The Anima");
   const text = [own, about, shared && `# The shared instructions of the biome ${biome}\n\n${shared}`]
     .filter(Boolean)
     .join("\n\n");
-  return { text, anima: own === undefined ? undefined : anima.length };
+  return { text, anima: own === undefined ? undefined : edits.length };
 }
 
 /** How long a task waits for the chain before it falls back to the cached Anima. */

@@ -112,6 +112,7 @@ export class RunnerGroup {
       client,
       journal,
       secrets,
+      events: this.events,
     });
     const isListed = options.allowed.some(({ name }) => name === relaysTo);
     const allowed = relaysTo && !isListed ? [...options.allowed, { name: relaysTo }] : options.allowed;

@@ -1,5 +1,4 @@
 import { zeroHash } from "viem";
-import { namehash } from "viem/ens";
 import type { Agent } from "@/lib/client/agent";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
 import { allBiomeKeys, requireBiomeKey } from "@/lib/client/biomes/keys";
@@ -27,6 +26,7 @@ import { encodeDocument } from "@/lib/protocol/document";
 import { InvalidInputError } from "@/lib/protocol/errors";
 import { historyRootKey } from "@/lib/protocol/key-file";
 import { assertTextSize } from "@/lib/protocol/limits";
+import { namehash } from "@/lib/protocol/namehash";
 import { parseName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { parseRoot, type Root } from "@/lib/protocol/root";
@@ -161,6 +161,12 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
 
   /** Syncs, and returns the items that the agent has received, or those that it can see in `biome`. */
   async #syncItems(biome?: string): Promise<InboxItem[]> {
+    await this.#sync(biome);
+    const node = namehash(biome ?? this.agent.identity.name);
+    return this.inbox.items().filter((item) => item.biome === biome && item.pointer.node === node);
+  }
+
+  async #sync(biome?: string): Promise<void> {
     const { network, identity } = this.agent;
     if (biome && !this.inbox.biomes.named.has(biome)) {
       const history = await readBiomeHistory(await getPinnedReader(network), biome);
@@ -170,8 +176,6 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
       this.inbox.biomes.named.add(biome);
     }
     await this.inbox.sync();
-    const node = namehash(biome ?? identity.name);
-    return this.inbox.items().filter((item) => item.biome === biome && item.pointer.node === node);
   }
 
   async #contactWroteFirst(contact: string): Promise<boolean> {
@@ -219,8 +223,8 @@ export class AgentClient<C extends NetworkConnection = ConsoleConnection> {
   #historyStore({ to, biome, links: { thread } }: OutgoingMessage): HistoryWriterStore {
     return {
       messages: async () => {
-        await raceTimeout(SYNC_TIMEOUT_MS, this.#syncItems(biome ? to : undefined)).catch(() => {});
-        return this.inbox.items().filter(isMessage);
+        await raceTimeout(SYNC_TIMEOUT_MS, this.#sync(biome ? to : undefined)).catch(() => {});
+        return this.inbox.sentMessages(this.agent.identity, to);
       },
       loadHead: async () => this.#lastLink(to, thread),
       saveHead: async (root) => this.#keystore.saveHistoryRoot(historyRootKey(to, thread), root),

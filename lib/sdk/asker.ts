@@ -133,7 +133,7 @@ export class Asker {
       };
       const polling = startPolling(check, {
         everyMs: getBlockPollMs(network.config),
-        wakeOn: events?.wakeOn(["block"]),
+        wakeOn: events?.wakeOnBlocks((parties) => inbox().concerns(parties)),
         canWait: () => events?.covers() === true && !inbox().items(identity.name).some(isDueSoon),
         onError: (error) => isRetryable(error) || end(() => reject(error)),
       });

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
-import { createClient, http } from "viem";
+import { createClient } from "viem";
+import { createRpcTransport } from "#http";
 import { DEFAULT_CONSOLE_URL, fetchNetworkDescriptor, parseConsoleUrl } from "@/lib/api/console-network";
 import type { Agent, Identity } from "@/lib/client/agent";
 import { currentBiomeVersion, readBiomeHistory } from "@/lib/client/biomes/history";
@@ -95,7 +96,7 @@ export class Hermes {
     const { keystore, file } = openKeystore(source);
     const url = parseConsoleUrl(options.url ?? file.url ?? DEFAULT_CONSOLE_URL);
     const { rpcUrl, contracts } = await fetchNetworkDescriptor(url);
-    const transport = http(rpcUrl, { batch: true });
+    const transport = createRpcTransport(rpcUrl);
     const wallet = createClient({ account: keyFileToAccount(file), transport });
     const hermes = new Hermes({
       ensName: file.ensName,

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
-import { type LocalAccount, privateKeyToAccount, toAccount } from "viem/accounts";
+import { type LocalAccount, toAccount } from "viem/accounts";
+import { privateKeyToAccount } from "#key-account";
 import type { Identity } from "@/lib/client/agent";
 import { keyFileToIdentity } from "@/lib/client/identity/key-file";
 import type { AgentSettings } from "@/lib/client/settings/agent-settings";

@@ -25,7 +25,7 @@ import { adoptSecret, SECRET_CHANGED_WARNING } from "./db/instances";
 import { setMetadataOnce } from "./db/metadata";
 import { openPostgres } from "./db/postgres";
 import { DatabaseWriteCheck } from "./db/write-check";
-import { createChainWatcher } from "./events/chain-watcher";
+import { createChainWatcher, findParties } from "./events/chain-watcher";
 import { OpenStreams } from "./events/open-streams";
 import { withFastPath } from "./fast-path";
 import { createHealthCheck } from "./http/health";
@@ -216,7 +216,8 @@ async function startJobs(
   jobs.every(1000, () => indexInBackground(db, jobs.signal));
   for (const worker of workers) jobs.every(1000, () => worker.watch());
   if (pool) jobs.every(500, () => relaySignals(taskLog.signals, pool, jobs.signal));
-  if (network.onBlock) onStop(network.onBlock(() => taskLog.signals.emit("block")));
+  if (network.onBlock)
+    onStop(network.onBlock((logs) => taskLog.signals.emit("block", findParties(network, logs))));
   else jobs.every(getBlockPollMs(network.config), createChainWatcher(network, taskLog.signals));
   jobs.every(REFRESH_OWNERS_MS, () => refreshNameOwners(db, lookUpOwner));
   onStop(async () => {

@@ -1,6 +1,7 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { createApiClient, type RouteInput } from "@/lib/api/client";
 import type { ConsoleRequest } from "@/lib/api/console-request";
+import type { HttpResponse } from "@/lib/api/http/types";
 import type { ApiRoute } from "@/lib/api/route";
 import { hostedDemoAgents } from "@/lib/network/config";
 import { useLedTeams } from "../biomes/led-teams";
@@ -13,7 +14,7 @@ export function useConsoleApi() {
   const { session: consoleSession, agents, descriptor } = unlocked;
   const signedInAgents = () => agents.filter((agent) => isSignedIn(unlocked, agent));
 
-  async function request(path: string, options: ConsoleRequest): Promise<Response> {
+  async function request(path: string, options: ConsoleRequest): Promise<HttpResponse> {
     const signers = signedInAgents().map(({ signer }) => signer);
     const signer = signers.find(({ prompts }) => !prompts) ?? signers[0];
     if (!signer) throw new Error("Sign in to see this.");

@@ -89,7 +89,7 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
   events.follow([]);
   startPolling(showNew, {
     everyMs: 1000,
-    wakeOn: events.wakeOn(["block"]),
+    wakeOn: events.wakeOnBlocks(client.inbox.concerns),
     canWait: () => events.covers() && !client.inbox.items().some(isDueSoon),
     onError: (error) => printNote(formatError(error)),
   });

@@ -4,6 +4,7 @@ import { type BiomeDocument, hasMember } from "@/lib/protocol/biome";
 import { type BiomeChange, type BiomeState, type Charter, diffBiomes } from "@/lib/protocol/biome-change";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { getContentForRepair } from "../chain/record-versions";
+import { getOrCreate } from "../store/get-or-create";
 import { type BiomeHistory, currentBiomeVersion } from "./history";
 
 /** One biome document, with the state that the owner intended once concurrent writes are merged in. */
@@ -24,8 +25,13 @@ export type BiomeRevision = {
   unreadable?: string;
 };
 
+const replays = new WeakMap<BiomeHistory, BiomeRevision[]>();
+
 /** Replays a biome's history and merges conflicting writes. Needs no decryption key. */
-export function replayBiomeRevisions({ versions }: BiomeHistory): BiomeRevision[] {
+export const replayBiomeRevisions = (history: BiomeHistory): BiomeRevision[] =>
+  getOrCreate(replays, history, () => replay(history));
+
+function replay({ versions }: BiomeHistory): BiomeRevision[] {
   const revisions: BiomeRevision[] = [];
   for (const [index, version] of versions.entries()) {
     const document = getContentForRepair(version)?.document;

@@ -1,9 +1,16 @@
 import type { RecordChange } from "@/lib/network/ens/history/record-history";
+import { ADDR_KEY } from "@/lib/network/ens/records";
 import { type ChainPosition, comparePositions } from "@/lib/network/rpc/logs";
-import { assertBiomeMatchesRecords, type BiomeDocument, parseSignedBiome } from "@/lib/protocol/biome";
-import type { SignedDocument } from "@/lib/protocol/document";
+import {
+  assertBiomeMatchesRecords,
+  type BiomeDocument,
+  biomeSchema,
+  parseSignedBiome,
+} from "@/lib/protocol/biome";
+import { parseDocument, parseDocumentJson, type SignedDocument } from "@/lib/protocol/document";
 import { NameError, UnreadableDocumentError } from "@/lib/protocol/errors";
 import { RECORD_KEY } from "@/lib/protocol/records";
+import type { Root } from "@/lib/protocol/root";
 import type { PinnedReader } from "../chain/pinned-reader";
 import {
   getContentForRepair,
@@ -26,14 +33,17 @@ export type BiomeHistory = {
   versionRecord: string | undefined;
 };
 
-// Keyed by the blob object, which is stable while it is cached, so each signature is recovered only once.
-const parsedBlobs = new WeakMap<Uint8Array, Promise<SignedDocument<BiomeDocument>>>();
-const histories = new WeakMap<PinnedReader, Map<string, Promise<BiomeHistory>>>();
+/** A verified history, and the state of the chain that its verdicts depend on. */
+type VerifiedHistory = { history: BiomeHistory; authors: string[]; dependencies: unknown[] };
 
-export function readBiomeHistory(reader: PinnedReader, name: string): Promise<BiomeHistory> {
-  const byName = getOrCreate(histories, reader, () => new Map());
-  return getOrCreate(byName, name, () => loadHistory(reader, name));
-}
+// Keyed by the blob object, which is stable while it is cached, so each document is parsed only once.
+const parsedBlobs = new WeakMap<Uint8Array, Promise<SignedDocument<BiomeDocument>>>();
+/** By the changes of `biome.root`, which are the same array until the name has a new event or a reorg. */
+const verified = new WeakMap<RecordChange[], VerifiedHistory>();
+
+/** Returns the same object for as long as nothing has changed that it depends on. */
+export const readBiomeHistory = (reader: PinnedReader, name: string): Promise<BiomeHistory> =>
+  reader.memoize(`biome ${name}`, () => loadHistory(reader, name));
 
 export const readBiomeRecords = (
   reader: PinnedReader,
@@ -43,13 +53,49 @@ export const readBiomeRecords = (
 
 async function loadHistory(reader: PinnedReader, name: string): Promise<BiomeHistory> {
   const [roots, versionChanges] = await readBiomeRecords(reader, name);
+  /** A version's verdict also depends on its author's address, both now and when it was published. */
+  async function readDependencies(authors: string[]): Promise<unknown[]> {
+    const addresses = authors.flatMap((author) => [
+      reader.records(author).then(({ address }) => address),
+      reader.changes(author, ADDR_KEY),
+    ]);
+    return Promise.all([
+      versionChanges,
+      roots.length > 1 && reader.changes(name, RECORD_KEY.lineage),
+      ...addresses,
+    ]);
+  }
+  const known = verified.get(roots);
+  const current = known && (await readDependencies(known.authors).catch(() => undefined));
+  if (known && current?.every((each, index) => each === known.dependencies[index])) return known.history;
+
+  const authors = new Set<string>();
   const versions = await verifyRecordVersions(reader, name, roots, async (root, position, index) => {
     const blob = await reader.blob(root);
-    const { document, signer } = await getOrCreate(parsedBlobs, blob, () => parseSignedBiome(blob));
+    const { document, signer } = await getOrCreate(parsedBlobs, blob, () => parseBiome(reader, root, blob));
     assertBiomeMatchesRecords(document, name, valuesBetween(versionChanges, position, roots[index + 1]));
+    authors.add(document.ownerEns);
     return { content: { document }, signer, author: document.ownerEns };
   });
-  return { name, versions, versionRecord: versionChanges.at(-1)?.value.trim() };
+  const history = { name, versions, versionRecord: versionChanges.at(-1)?.value.trim() };
+  if (versions.some(({ state }) => state === "pending")) reader.isReusable = false;
+  else {
+    const dependencies = await readDependencies([...authors]).catch(() => undefined);
+    if (dependencies) verified.set(roots, { history, authors: [...authors], dependencies });
+  }
+  return history;
+}
+
+async function parseBiome(
+  { signers }: PinnedReader,
+  root: Root,
+  blob: Uint8Array,
+): Promise<SignedDocument<BiomeDocument>> {
+  const signer = await signers.load(root);
+  if (signer) return { document: parseDocument(biomeSchema, parseDocumentJson(blob)), signer };
+  const signed = await parseSignedBiome(blob);
+  await signers.save(root, signed.signer);
+  return signed;
 }
 
 /** The `biome.version` values that may match one root. The two records can be set in either order. */

@@ -11,15 +11,19 @@ import { noCache, type SyncCache } from "../cache/cache";
 import { getOrCreate } from "../store/get-or-create";
 import { createDocumentLoader } from "./document-loader";
 import { PinnedReader } from "./pinned-reader";
+import { createSignerCache, type SignerCache } from "./signer-cache";
 
 export type ChainSnapshot = {
   reader: PinnedReader;
   tip: BlockRef;
-  /** Set if there was a reorg since the previous snapshot. Blocks up to this number are unaffected. */
-  forkedAfter?: number;
+  /** For each reorg that the reader has seen, oldest first: the number of a block that it did not affect. */
+  forks: readonly number[];
   /** `LogRetention.recoveries` at the time. Snapshots from before a recovery may have incomplete history. */
   recoveries: number;
 };
+
+/** Snapshots of one block share their reads for this long. Later ones ask again, in case a node was lagging. */
+const REUSE_MS = 1000;
 
 /** Takes snapshots of the chain and detects reorgs. Snapshots share a cache of past events and blobs. */
 export class ChainReader {
@@ -27,7 +31,8 @@ export class ChainReader {
   readonly #blob: PinnedReader["blob"];
   readonly #mutex = pLimit(1);
   #history: RecordHistory;
-  #tip: BlockRef | undefined;
+  readonly #signers: SignerCache;
+  #last: { snapshot: ChainSnapshot; at: number } | undefined;
   /** Earlier tips, oldest first and `FINALITY_DEPTH` apart, used to measure the depth of a reorg. */
   #checkpoints: BlockRef[] = [];
   #recoveries: number;
@@ -36,6 +41,7 @@ export class ChainReader {
   constructor(network: Network, cache: SyncCache = noCache) {
     this.#network = network;
     this.#blob = createDocumentLoader(network.blobs, cache);
+    this.#signers = createSignerCache(cache);
     this.#history = new RecordHistory(network);
     this.#recoveries = network.retention.recoveries;
   }
@@ -50,7 +56,9 @@ export class ChainReader {
   }
 
   async #snapshot(): Promise<ChainSnapshot> {
-    const [chain, last] = [this.#network, this.#tip];
+    const chain = this.#network;
+    const { snapshot: previous, at = 0 } = this.#last ?? {};
+    const last = previous?.tip;
     const tip = await readBlock(chain);
     if (!tip) throw new Error("The RPC provider did not return the latest block.");
     const extendsLast =
@@ -62,12 +70,17 @@ export class ChainReader {
     if (forkedAfter !== undefined) {
       this.#history = this.#history.upTo(Math.max(forkedAfter, chain.config.fromBlock - 1));
     }
-    [this.#tip, this.#recoveries] = [tip, recoveries];
+    this.#recoveries = recoveries;
+    const isUnchanged = tip.hash === last?.hash && recoveries === previous?.recoveries;
+    if (isUnchanged && previous.reader.isReusable && performance.now() - at < REUSE_MS) return previous;
     const kept = this.#checkpoints.filter(({ number }) => number <= (forkedAfter ?? tip.number));
     const due = tip.number >= (kept.at(-1)?.number ?? -Infinity) + FINALITY_DEPTH;
     this.#checkpoints = due ? [...kept.slice(-1), tip] : kept;
-    const reader = new PinnedReader({ chain, history: this.#history, blob: this.#blob }, tip.number);
-    return { reader, tip, forkedAfter, recoveries };
+    const sources = { chain, history: this.#history, blob: this.#blob, signers: this.#signers };
+    const forks = (previous?.forks ?? []).concat(forkedAfter ?? []);
+    const snapshot = { reader: new PinnedReader(sources, tip.number), tip, forks, recoveries };
+    this.#last = { snapshot, at: performance.now() };
+    return snapshot;
   }
 
   /** The number of a block that survived the reorg, or -1 if no checkpoint did. */
@@ -78,7 +91,16 @@ export class ChainReader {
   }
 }
 
-const chainReaders = new WeakMap<Network["client"], ChainReader>();
+const ownReaders = new WeakMap<Network["client"], ChainReader>();
+const sharedReaders = new WeakMap<Network["client"], ChainReader>();
 
-export const getPinnedReader = async (network: Network): Promise<PinnedReader> =>
-  (await getOrCreate(chainReaders, network.client, () => new ChainReader(network)).snapshot()).reader;
+/** Lets `getPinnedReader` use a connection's first inbox's reader, so that nothing is read or verified twice. */
+export function shareChainReader({ client }: Network, reader: ChainReader): void {
+  getOrCreate(sharedReaders, client, () => reader);
+}
+
+export async function getPinnedReader(network: Network): Promise<PinnedReader> {
+  const { client } = network;
+  const reader = sharedReaders.get(client) ?? getOrCreate(ownReaders, client, () => new ChainReader(network));
+  return (await reader.snapshot()).reader;
+}

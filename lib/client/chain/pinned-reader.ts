@@ -8,11 +8,13 @@ import { assertSignedBy } from "@/lib/protocol/document";
 import { type AgentRecords, RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
 import { getOrCreate } from "../store/get-or-create";
+import type { SignerCache } from "./signer-cache";
 
 type PinnedReaderSources = {
   chain: ChainClient;
   history: RecordHistory;
   blob(root: Root): Promise<Uint8Array>;
+  signers: SignerCache;
 };
 
 /** Reads ENS records and their history up to block `head`. Each result is memoised. */
@@ -20,20 +22,33 @@ export class PinnedReader {
   readonly chain: ChainClient;
   readonly blob: PinnedReaderSources["blob"];
   readonly #history: RecordHistory;
-  readonly #currentRecords = new Map<string, Promise<AgentRecords>>();
-  readonly #changes = new Map<string, Promise<RecordChange[]>>();
+  readonly signers: SignerCache;
+  readonly #results = new Map<string, Promise<unknown>>();
+  /** False once a result has failed or may be incomplete. The next snapshot then reads again. */
+  isReusable = true;
 
   constructor(
-    { chain, history, blob }: PinnedReaderSources,
+    { chain, history, blob, signers }: PinnedReaderSources,
     readonly head: number,
   ) {
     this.chain = chain;
     this.blob = blob;
+    this.signers = signers;
     this.#history = history;
   }
 
+  /** Runs `read` once for each `key`. A key must always stand for the same type. */
+  memoize<T>(key: string, read: () => Promise<T>): Promise<T> {
+    return getOrCreate(this.#results, key, () =>
+      read().catch((error: unknown) => {
+        this.isReusable = false;
+        throw error;
+      }),
+    ) as Promise<T>;
+  }
+
   records(name: string): Promise<AgentRecords> {
-    return getOrCreate(this.#currentRecords, name, () => readAgentRecords(this.chain, name));
+    return this.memoize(`records ${name}`, () => readAgentRecords(this.chain, name));
   }
 
   /** Runs `check` on a name's records now and at `position`. Returns whether the past ones were confirmed. */
@@ -70,6 +85,7 @@ export class PinnedReader {
     const isSameAddress = fromEvents.address?.toLowerCase() === now.address?.toLowerCase();
     if (isSameAddress && fromEvents.publicKey === now.publicKey) return;
     this.#history.forget(name);
+    this.isReusable = false;
     throw new Error(`The records of ${name} have changed, but the RPC provider has no log of it yet.`);
   }
 
@@ -81,7 +97,7 @@ export class PinnedReader {
 
   /** The changes to one record, oldest first. An empty value means that the record was cleared. */
   changes(name: string, key: string): Promise<RecordChange[]> {
-    return getOrCreate(this.#changes, `${name} ${key}`, () => this.#history.changes(name, key, this.head));
+    return this.memoize(`changes ${name} ${key}`, () => this.#history.changes(name, key, this.head));
   }
 
   async valueHistory(name: string, key: string): Promise<string[]> {

@@ -30,8 +30,9 @@ export class ConsoleEvents extends EventHub {
   follow(agents: string[]): void {
     this.#agents = agents.slice(0, MAX_FOLLOWED_AGENTS);
     if (this.#stopped) return;
+    const isFirst = this.#reopening === undefined && agents.length === 0;
     clearTimeout(this.#reopening);
-    this.#reopening = setTimeout(() => this.#open(), REOPEN_DELAY_MS);
+    this.#reopening = setTimeout(() => this.#open(), isFirst ? 0 : REOPEN_DELAY_MS);
   }
 
   /** Opens the stream if it is not open, and replaces it if the documents have changed. */

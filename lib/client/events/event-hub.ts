@@ -37,6 +37,19 @@ export class EventHub {
     return () => this.#listeners.delete(listener);
   };
 
+  /** Wakes a reader at each block that `concerns` it, and whenever it may have missed one. */
+  wakeOnBlocks(concerns: (parties?: string[]) => boolean): WakeSource {
+    return (wake) => {
+      const unsubscribes = [
+        this.wakeOn([])(wake),
+        this.subscribe((event) => event.type === "block" && concerns(event.parties) && wake()),
+      ];
+      return () => {
+        for (const unsubscribe of unsubscribes) unsubscribe();
+      };
+    };
+  }
+
   /** Wakes a reader at events of these types, and whenever it may have missed one. */
   wakeOn(types: HubEvent["type"][], agent?: string): WakeSource {
     const wanted = new Set([...types, "open", "closed", "tick"]);

@@ -65,11 +65,11 @@ async function readStream(
   try {
     const request = { body, token: session.token, signal: hangUp.signal, streams: true };
     const response = await anonymousClient(url)(eventsApi.subscribe, request);
-    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-    for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    const decoder = new TextDecoder();
+    for await (const chunk of response.chunks()) {
       clearTimeout(silence);
       silence = setTimeout(abort, SILENCE_MS);
-      parser.feed(chunk.value);
+      parser.feed(decoder.decode(chunk, { stream: true }));
     }
   } finally {
     clearTimeout(silence);

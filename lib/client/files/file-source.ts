@@ -1,3 +1,4 @@
+import { readStream } from "@/lib/network/read-stream";
 import { assertFileSize, mediaTypeField, type SealedFile } from "@/lib/protocol/file";
 
 /** A file that is not read until it is wanted. A piece that `read` gives may be overwritten by the next. */
@@ -21,16 +22,6 @@ export function fileFromBytes(name: string, mediaType: string | undefined, bytes
       yield bytes;
     },
   };
-}
-
-/** Not every browser can iterate over a stream itself. */
-export async function* readStream(stream: ReadableStream<Uint8Array> | null): AsyncGenerator<Uint8Array> {
-  const reader = stream?.getReader();
-  try {
-    for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) yield next.value;
-  } finally {
-    await reader?.cancel().catch(() => {});
-  }
 }
 
 export const fileFromBlob = (file: File): FileSource => ({

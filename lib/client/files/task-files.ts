@@ -9,7 +9,7 @@ import { DEFAULT_BACKOFF, withRetry } from "@/lib/network/retry";
 import { systemClockAndRandom } from "@/lib/protocol/box";
 import { assertFileSize, mediaTypeField } from "@/lib/protocol/file";
 import { LIMITS, LimitError } from "@/lib/protocol/limits";
-import { type FileSource, fileFromBytes, readBytes, readChunks, readStream } from "./file-source";
+import { type FileSource, fileFromBytes, readBytes, readChunks } from "./file-source";
 import { UnreadableFileError } from "./sealed-files";
 
 const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
@@ -69,9 +69,8 @@ function linkedFile(
       );
     let size = 0;
     try {
-      for await (const piece of readStream(
-        (await api(taskFilesApi.fetchLink, { id, body: { url }, streams: true, signal })).body,
-      )) {
+      const response = await api(taskFilesApi.fetchLink, { id, body: { url }, streams: true, signal });
+      for await (const piece of response.chunks()) {
         size += piece.length;
         assertFileSize(name, size);
         yield piece;

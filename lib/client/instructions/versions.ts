@@ -21,13 +21,22 @@ export type InstructionsVersion = RecordVersion<{
   sealedTo?: string;
 }>;
 
+/** With `onlyLast`, the earlier versions are neither downloaded nor returned. A turn needs none of them. */
+type VersionsOptions = { onlyLast?: boolean };
+
+async function readChanges(reader: PinnedReader, name: string, key: string, { onlyLast }: VersionsOptions) {
+  return (await reader.changes(name, key)).slice(onlyLast ? -1 : 0);
+}
+
 /** Oldest first. */
 export async function readAnimaVersions(
   reader: PinnedReader,
   identity: Identity,
+  options: VersionsOptions = {},
 ): Promise<InstructionsVersion[]> {
   const { name } = identity;
-  return verifyRecordVersions(reader, name, await reader.changes(name, RECORD_KEY.anima), async (root) => {
+  const changes = await readChanges(reader, name, RECORD_KEY.anima, options);
+  return verifyRecordVersions(reader, name, changes, async (root) => {
     const { document, signer } = await parseSignedAnima(await reader.blob(root), name);
     const { createdAt, ownerPubkey: sealedTo } = document;
     const text = openAnima(document, allIdentityKeys(identity));
@@ -40,9 +49,10 @@ export async function readAnimusVersions(
   reader: PinnedReader,
   biome: BiomeHistory,
   readers: Identity[],
+  options: VersionsOptions = {},
 ): Promise<InstructionsVersion[]> {
   const { name } = biome;
-  const changes = await reader.changes(name, RECORD_KEY.animus);
+  const changes = await readChanges(reader, name, RECORD_KEY.animus, options);
   const grants = changes.length > 0 ? readers.flatMap((identity) => biomeKeyGrants(biome, identity)) : [];
   const keys = new Map(grants.map(({ keyId, key }) => [keyId, key]));
   function decrypt(sealed: SealedText): { text: string | undefined; sealedTo?: string } {

@@ -29,6 +29,7 @@ export function deliverySteps(agent: Agent, message: OutgoingMessage, job: Deliv
   const submitter = new MessageSubmitter(agent, message, job);
   const prompts = countPrompts(signer);
   const has = (part: keyof DeliveryState) => () => (job.delivery[part] ?? job.delivery.landed) !== undefined;
+  let keysReadAt = -Infinity;
 
   async function uploadFiles(): Promise<void> {
     // Nothing is uploaded for a name that cannot receive it.
@@ -39,8 +40,12 @@ export function deliverySteps(agent: Agent, message: OutgoingMessage, job: Deliv
   async function seal(): Promise<void> {
     assertTextSize(text);
     await job.waitForKeyChanges?.();
-    const history = historyWriter ? await historyWriter.head() : links.history;
-    const { keyId, audience, write } = await readDestination(agent, message);
+    const [history, { keyId, audience, write }] = await Promise.all([
+      historyWriter ? historyWriter.head() : links.history,
+      readDestination(agent, message).finally(() => {
+        keysReadAt = performance.now();
+      }),
+    ]);
     if (onlyToKey && !("publicKey" in audience && audience.publicKey === onlyToKey))
       throw new RecipientChangedError(`${to} has changed its key since its message was sent.`);
     const context = pins.length > 0 ? await writeContextManifest(agent, pins, audience) : undefined;
@@ -51,7 +56,7 @@ export function deliverySteps(agent: Agent, message: OutgoingMessage, job: Deliv
   }
 
   async function upload(): Promise<void> {
-    await submitter.assertSameKeys();
+    await submitter.assertSameKeys(keysReadAt);
     const { context, envelope } = getSealedMessage(job.delivery);
     for (const document of context ? [context, envelope] : [envelope])
       await uploadBlob(network.blobs, encodeDocument(document));

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { sameAddress } from "@/lib/network/ens/names";
 import { comparePositions } from "@/lib/network/rpc/logs";
 import { uploadBlob } from "@/lib/network/storage/blobs";
@@ -31,6 +32,12 @@ import type { HistoryWriter, OutgoingMessage } from "./outgoing-message";
 const MAX_LINK_BYTES = 2.5 * 1024 * 1024;
 /** The longest that a send waits for the sender's previous link to be read. */
 const LINK_READ_TIMEOUT_MS = 3000;
+
+/** Each message begins by reading the link that the one before it wrote. The links are encrypted. */
+const recentLinks = new LRUCache<Root, Uint8Array>({
+  maxSize: 2 ** 20,
+  sizeCalculation: ({ length }) => length,
+});
 
 export type HistoryWriterStore = {
   /** The agent's verified messages, as fresh as a short wait allows. `awaited` is a root to wait for. */
@@ -68,7 +75,7 @@ export function createHistoryWriter(
     async function read(): Promise<SignedDocument<Manifest>> {
       const history = biome && (await readBiomeHistory(await getPinnedReader(network), to));
       const biomeKeys = history ? allBiomeKeys(history, identity) : [];
-      return parseSignedManifest(await blob(link), {
+      return parseSignedManifest(recentLinks.get(link) ?? (await blob(link)), {
         keys: allIdentityKeys(identity),
         contactKeys,
         biomeKeys,
@@ -141,7 +148,9 @@ export function createHistoryWriter(
           { kind: "history", entries, prev },
           audience,
         );
-        prev = await uploadBlob(network.blobs, encodeDocument(link));
+        const bytes = encodeDocument(link);
+        prev = await uploadBlob(network.blobs, bytes);
+        recentLinks.set(prev, bytes);
       }
       await store.saveHead(prev as Root);
       return prev as Root;

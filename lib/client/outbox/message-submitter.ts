@@ -24,6 +24,7 @@ import {
 import { type DeliveryJob, getSealedMessage, type OutgoingMessage } from "./outgoing-message";
 import { isRefusedByReaders } from "./reader-check";
 
+const FRESH_KEYS_MS = 25;
 const POLL_MS = 500;
 const POLLS_PER_RESEND = 6;
 /** How many times another program with the same key may take the nonce before the send fails. */
@@ -46,13 +47,13 @@ export class MessageSubmitter {
     readonly job: DeliveryJob,
   ) {}
 
-  /** Throws if a key changed since sealing. A wallet prompt or a failure can delay a send for days. */
-  async assertSameKeys(): Promise<void> {
-    const { agent, message, job } = this;
-    await job.waitForKeyChanges?.();
-    if ((await readDestination(agent, message)).keyId === getSealedMessage(job.delivery).keyId) return;
-    job.delivery = { slot: job.delivery.slot };
-    throw new SendError("KEY_CHANGED", KEY_CHANGED);
+  /**
+   * Throws if a key changed since sealing. A wallet prompt or a failure can delay a send for days. `readAt` is
+   * when the keys were last read. Reading them again within `FRESH_KEYS_MS` would tell hardly more.
+   */
+  async assertSameKeys(readAt: number): Promise<void> {
+    await this.job.waitForKeyChanges?.();
+    if (performance.now() - readAt > FRESH_KEYS_MS) await this.#compareKeys();
   }
 
   /** Sends a transaction, unless an earlier one has already been mined. */
@@ -62,7 +63,7 @@ export class MessageSubmitter {
     if (state === "landed") return;
     if (state === "refused") throw new SendError("REFUSED_BY_READERS", KEYS_CHANGED_BEFORE_MINING);
     const { slot } = job.delivery;
-    await this.assertSameKeys();
+    await job.waitForKeyChanges?.();
     const transmit = () => this.#broadcast(slot?.from === agent.signer.address ? slot : undefined);
     await (agent.signer.prompts ? transmit() : withAccountLock(agent.signer.address, transmit));
   }
@@ -93,6 +94,13 @@ export class MessageSubmitter {
         if (++polls % POLLS_PER_RESEND === 0 && !agent.signer.prompts) await this.#sendIfDropped();
       }
     }
+  }
+
+  async #compareKeys(): Promise<void> {
+    const { agent, message, job } = this;
+    if ((await readDestination(agent, message)).keyId === getSealedMessage(job.delivery).keyId) return;
+    job.delivery = { slot: job.delivery.slot };
+    throw new SendError("KEY_CHANGED", KEY_CHANGED);
   }
 
   /** Resends a dropped transaction, which needs no prompt with a local key. The deadline is not extended. */
@@ -128,9 +136,14 @@ export class MessageSubmitter {
     const before = job.delivery;
     const { root } = getSealedMessage(before);
     const append = buildAppendCall(network, message.to, root, message.links.replyTo);
-    // Estimate before reserving. Otherwise a faster program with the same key would take every nonce first.
-    const call = signer.prompts ? append : await withGasAndFees(network, signer.address, append);
-    const reserved = existing ?? (await reserveNonce(network, signer.address));
+    // One round trip, so that a faster program with the same key does not take every nonce first.
+    const preparing = Promise.all([
+      signer.prompts ? append : withGasAndFees(network, signer.address, append),
+      existing ?? reserveNonce(network, signer.address),
+    ]);
+    preparing.catch(() => {});
+    await this.#compareKeys();
+    const [call, reserved] = await preparing;
     const slot = { ...reserved, roots: [...new Set([...reserved.roots, root])] };
     job.delivery = { ...before, slot };
     await job.save?.();

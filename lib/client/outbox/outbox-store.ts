@@ -1,6 +1,6 @@
 import { SendError } from "@/lib/protocol/errors";
 import type { StepProgress } from "../steps";
-import type { SealedStore } from "../store/sealed-store";
+import type { SealedStore, StoreWriteOptions } from "../store/sealed-store";
 import type { DeliveryState, OutgoingMessage } from "./outgoing-message";
 
 export type OutboxEntry<Meta = unknown> = {
@@ -53,9 +53,11 @@ export class OutboxStore<Meta> {
     const { id, from, letter, delivery, createdAt, stopped, mustPersist, meta } = source;
     const entry = { id, from, letter, delivery, createdAt, stopped, mustPersist, meta };
     if (this.#storedIds.has(id) && !(await this.latest(entry))) return false;
-    if (await this.store.put(OUTBOX_COLLECTION, id, entry)) {
+    const isAboutToSend = Boolean(delivery.slot && !delivery.sentAt && !delivery.landed && !stopped);
+    // Only the nonce must survive a power cut. With it the chain tells the rest, and without it nothing was sent.
+    if (await this.store.put(OUTBOX_COLLECTION, id, entry, { sync: isAboutToSend })) {
       this.#storedIds.add(id);
-    } else if (delivery.slot && !delivery.sentAt && !delivery.landed && !stopped) {
+    } else if (isAboutToSend) {
       if (mustPersist)
         throw new SendError("CANNOT_SAVE", "The message cannot be saved on this device, so it is not sent.");
       // The stored copy lacks the nonce, so a restart would send the message twice.
@@ -64,8 +66,8 @@ export class OutboxStore<Meta> {
     return true;
   }
 
-  async remove(id: string): Promise<void> {
+  async remove(id: string, options?: StoreWriteOptions): Promise<void> {
     this.#storedIds.delete(id);
-    await this.store.delete(OUTBOX_COLLECTION, id);
+    await this.store.delete(OUTBOX_COLLECTION, id, options);
   }
 }

@@ -3,6 +3,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { v4 as uuid } from "uuid";
 import { bytesToHex, type Hash } from "viem";
 import { isRetryable } from "@/lib/network/errors";
+import type { InboxPointer } from "@/lib/network/inbox/pointers";
 import { FINALITY_DEPTH, readHeadNumber } from "@/lib/network/network";
 import { DEFAULT_BACKOFF } from "@/lib/network/retry";
 import { singleFlight } from "@/lib/network/single-flight";
@@ -112,7 +113,8 @@ export class Sender {
         );
       const earlier = found && (id || Date.now() < found.at + RESUME_WINDOW_MS) ? found : undefined;
       const record = earlier ?? { fingerprint, entryId: uuid(), at: Date.now() };
-      if (!earlier && !(await store.put(collection, key, record)) && id) {
+      // The flush that saves the message's nonce saves this record too.
+      if (!earlier && !(await store.put(collection, key, record, { sync: false })) && id) {
         await store.delete(collection, key);
         throw new SendError(
           "CANNOT_SAVE",
@@ -122,7 +124,11 @@ export class Sender {
       const result =
         record.result ??
         (await this.#deliver({ ...message, files }, record, id, async () => store.delete(collection, key)));
-      if (record.result || (await store.put(collection, key, { ...record, result })) || !id)
+      if (
+        record.result ||
+        (await store.put(collection, key, { ...record, result }, { sync: Boolean(id) })) ||
+        !id
+      )
         await this.#release(record.entryId);
       await report?.(result);
       if (!id) await store.delete(collection, key, { sync: false });
@@ -190,10 +196,15 @@ export class Sender {
     }
     const last = newest?.delivery.landed;
     // A block's hash covers all earlier blocks. If the newest entry's is intact, check only the final ones.
-    const [head, isIntact] = await Promise.all([
+    // The oldest is usually final, so it is checked in the same request.
+    const first = (await outboxStore.get(ids[0] ?? ""))?.delivery.landed;
+    const [head, isIntact, isFirstIntact] = await Promise.all([
       readHeadNumber(agent.network),
       !last || isPointerOnChain(agent, last),
+      first !== undefined && isPointerOnChain(agent, first),
     ]);
+    const isOnChain = (landed: InboxPointer) =>
+      landed.blockHash === first?.blockHash ? isFirstIntact : isPointerOnChain(agent, landed);
     for (const id of ids) {
       const entry = await outboxStore.get(id);
       if (!entry) continue;
@@ -205,8 +216,8 @@ export class Sender {
         if (Date.now() > (waiting.until ?? Infinity)) await outboxStore.remove(id);
       } else if (landed && !isFinal && isIntact) {
         break;
-      } else if (landed ? await isPointerOnChain(agent, landed) : isExpired) {
-        if (isFinal || !landed) await outboxStore.remove(id);
+      } else if (landed ? await isOnChain(landed) : isExpired) {
+        if (isFinal || !landed) await outboxStore.remove(id, { sync: false });
       } else if (!agent.signer.prompts) {
         await outbox.resume(agent, entry);
         outbox.forget(id);

@@ -13,7 +13,7 @@ export type SealedStore = {
   /** Also returns `undefined` for a value that another owner of the name sealed. */
   get<T>(collection: string, id: string): Awaitable<T | undefined>;
   /** Returns `false` if the value was not persisted, for example on a full disk. */
-  put(collection: string, id: string, value: unknown): Awaitable<boolean>;
+  put(collection: string, id: string, value: unknown, options?: StoreWriteOptions): Awaitable<boolean>;
   delete(collection: string, id: string, options?: StoreWriteOptions): Awaitable<void>;
   /** Runs `work` under the exclusive lock `name`. Closing the tab or killing the process releases it. */
   withLock<T>(name: string, work: () => Promise<T>): Promise<T>;

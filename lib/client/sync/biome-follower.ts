@@ -1,3 +1,4 @@
+import type { RecordChange } from "@/lib/network/ens/history/record-history";
 import { hasMember } from "@/lib/protocol/biome";
 import type { Identity } from "../agent";
 import { BiomeDirectory } from "../biomes/discovery/directory";
@@ -8,11 +9,11 @@ import { getOrCreate } from "../store/get-or-create";
 import { createBiomeReader } from "./biome-source";
 import type { SourceReader } from "./items";
 
-/** `records` is the JSON of the record changes behind `history`, kept to detect new changes. */
+/** `records` are the record changes behind `history`, kept to detect new changes. */
 type FollowedBiome = {
   history: BiomeHistory;
   head: number;
-  records: string;
+  records: RecordChange[][];
   readings: WeakMap<Identity, SourceReader[]>;
 };
 
@@ -67,21 +68,23 @@ export class BiomeFollower {
   /** Makes the next refresh reload every biome, because a reorg may have changed the blocks after `block`. */
   invalidateAfter(block: number): void {
     this.directory.invalidateAfter(block);
-    for (const followed of this.#followed.values()) Object.assign(followed, { head: -1, records: "" });
+    for (const followed of this.#followed.values()) Object.assign(followed, { head: -1, records: [] });
   }
 
   async #follow(reader: PinnedReader, name: string): Promise<void> {
     const known = this.#followed.get(name);
     const isComplete = known?.history.versions.every(({ state }) => state !== "pending");
     if (known && isComplete && known.head >= reader.head) return;
-    const records = JSON.stringify(await readBiomeRecords(reader, name));
-    const history =
-      isComplete && known?.records === records ? known.history : await readBiomeHistory(reader, name);
+    const records = await readBiomeRecords(reader, name);
+    const isSame = records.every((changes, index) => changes === known?.records[index]);
+    const history = known && isComplete && isSame ? known.history : await readBiomeHistory(reader, name);
     const before = this.#followed.get(name);
     if (before && before.head > reader.head) return;
     // New feed readers decrypt every post again, so they are replaced only when there may be a new key.
     const readings =
-      before && fingerprintOf(before.history) === fingerprintOf(history) ? before.readings : new WeakMap();
+      before && (before.history === history || fingerprintOf(before.history) === fingerprintOf(history))
+        ? before.readings
+        : new WeakMap();
     this.#followed.set(name, { history, head: reader.head, records, readings });
   }
 }

@@ -1,8 +1,8 @@
-import { namehash } from "viem/ens";
 import { assertMayPost } from "@/lib/protocol/biome";
 import { unseal } from "@/lib/protocol/box";
 import { assertAddressedTo } from "@/lib/protocol/direct-message";
 import { InvalidDocumentError } from "@/lib/protocol/invalid-document-error";
+import { namehash } from "@/lib/protocol/namehash";
 import type { Identity } from "../agent";
 import { type BiomeHistory, biomeVersionAt, readBiomeHistory, validBiomeVersions } from "../biomes/history";
 import { allBiomeKeys, findBiomeKey } from "../biomes/keys";

@@ -7,7 +7,8 @@ import { openDirectMessage } from "@/lib/protocol/direct-message";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import { allIdentityKeys, type Identity } from "../agent";
-import { ChainReader, type ChainSnapshot } from "../chain/chain-reader";
+import type { CacheEntry } from "../cache/entry";
+import { ChainReader, type ChainSnapshot, shareChainReader } from "../chain/chain-reader";
 import type { PinnedReader } from "../chain/pinned-reader";
 import { getOrCreate } from "../store/get-or-create";
 import { BiomeFollower } from "./biome-follower";
@@ -46,6 +47,7 @@ export class Inbox {
     this.#options = { stallTimeoutMs: 10_000, now: Date.now, onChange() {}, ...options };
     this.#scanner = new InboxScanner(network, this.#options);
     this.#chainReader = new ChainReader(network, options.cache);
+    shareChainReader(network, this.#chainReader);
   }
 
   /**
@@ -72,11 +74,11 @@ export class Inbox {
       this.#scanner.reset();
       this.biomes.invalidateAfter(-1);
     }
-    this.snapshot = snapshot;
-    if (snapshot.forkedAfter !== undefined) {
-      this.#scanner.rescanAfter(snapshot.forkedAfter);
-      this.biomes.invalidateAfter(snapshot.forkedAfter);
+    for (const forkedAfter of snapshot.forks.slice(this.snapshot?.forks.length)) {
+      this.#scanner.rescanAfter(forkedAfter);
+      this.biomes.invalidateAfter(forkedAfter);
     }
+    this.snapshot = snapshot;
     const agents = this.discover ? this.identities.map(({ name }) => name) : undefined;
     const biomes = raceTimeout(this.#options.stallTimeoutMs, this.biomes.refresh(snapshot.reader, agents));
     // Awaited after the scan, not with `Promise.all`, so that a failure never leaves a scan running.
@@ -86,6 +88,18 @@ export class Inbox {
     if (snapshot.recoveries !== this.#network.retention.recoveries) return false;
     return this.#sources().every(({ id }) => sources.some((source) => source.id === id));
   }
+
+  /**
+   * Whether a block whose messages are between `parties` may hold something for this inbox. Without `parties`,
+   * anything may have changed. So it may while a sync, which can discover a biome, is under way.
+   */
+  readonly concerns = (parties?: string[]): boolean => {
+    if (!parties || this.#mutex.activeCount + this.#mutex.pendingCount > 0) return true;
+    const listed = new Set(parties);
+    return this.#sources().some(
+      ({ node, appenders }) => listed.has(node) || appenders.some((each) => listed.has(each.toLowerCase())),
+    );
+  };
 
   progress(): SyncProgress | undefined {
     return this.snapshot && this.#scanner.progress(this.#sources(), this.snapshot.tip.number);
@@ -100,6 +114,15 @@ export class Inbox {
   items(agent?: string): InboxItem[] {
     const identities = this.identities.filter(({ name }) => agent === undefined || name === agent);
     return this.#sourceReaders(identities).flatMap(({ source, read }) => read(this.#scanner.entries(source)));
+  }
+
+  /** The messages that an agent has sent to one name, in chain order. No others are decrypted for it. */
+  sentMessages({ name }: Identity, to: string): InboxMessage[] {
+    const isWanted = ({ verdict }: CacheEntry) =>
+      verdict.state === "verified" && verdict.envelope.from === name && verdict.envelope.to === to;
+    return this.#sourceReaders(this.identities.filter((each) => each.name === name))
+      .flatMap(({ source, read }) => read(this.#scanner.entries(source).filter(isWanted)))
+      .filter(isMessage);
   }
 
   /** The messages and keys that an agent needs to walk a history chain, limited to what its policy allows. */

@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
+import { afterThisTick } from "#tick";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
-import { backoffDelay, sleep } from "@/lib/network/retry";
+import { backoffDelay } from "@/lib/network/retry";
 import { assertMatchesRoot } from "@/lib/network/storage/blobs";
 import { withTimeout } from "@/lib/network/timeout";
 import { parseSignedEnvelope } from "@/lib/protocol/envelope";
@@ -65,7 +66,7 @@ let sliceEndsAt = 0;
 function runTimeSliced<T>(work: () => T | Promise<T>): Promise<T> {
   return mutex(async () => {
     if (performance.now() > sliceEndsAt) {
-      await sleep(0);
+      await new Promise<void>(afterThisTick);
       sliceEndsAt = performance.now() + SLICE_MS;
     }
     return work();

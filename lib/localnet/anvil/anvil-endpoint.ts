@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";
-import { json } from "node:stream/consumers";
 import { HttpRequestError } from "viem";
 import type { RpcEndpoint, RpcResponse } from "@/lib/network/rpc/json-rpc";
 
@@ -18,8 +17,13 @@ export function createAnvilEndpoint(url: string): RpcEndpoint {
       // A connection that breaks in the middle of the response fails the read below too.
       sent.on("error", () => {});
       const [response] = (await once(sent, "response")) as [IncomingMessage];
+      const chunks: Buffer[] = [];
+      await once(
+        response.on("data", (chunk) => chunks.push(chunk)),
+        "end",
+      );
       // anvil answers a batch in order.
-      const answers = (await json(response)) as RpcResponse[];
+      const answers: RpcResponse[] = JSON.parse(Buffer.concat(chunks).toString());
       return answers.map((answer) =>
         "error" in answer ? { error: answer.error } : { result: answer.result },
       );

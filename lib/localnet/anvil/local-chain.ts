@@ -1,15 +1,17 @@
-import { EventEmitter } from "node:events";
+import { EventEmitter, once } from "node:events";
 import pLimit from "p-limit";
 import {
   type Address,
   type Hex,
   keccak256,
   parseTransaction,
-  recoverTransactionAddress,
+  serializeSignature,
+  serializeTransaction,
   type TransactionSerialized,
 } from "viem";
-import { sleep } from "@/lib/network/retry";
 import { callEndpoint, type RpcCall, type RpcEndpoint, type RpcResponse } from "@/lib/network/rpc/json-rpc";
+import type { MinedLog } from "@/lib/network/rpc/logs";
+import { recoverHashSigner } from "@/lib/protocol/signature";
 import type { Anvil } from "./anvil";
 import type { ChainJournalEntry } from "./chain-journal";
 import { type LocalChainData, mineEntry, restoreAnvil } from "./replay";
@@ -22,8 +24,11 @@ type Transaction = { raw: Hex; from: Address; nonce: number };
 async function decodeTransaction(raw: unknown): Promise<Transaction | undefined> {
   try {
     const serializedTransaction = raw as TransactionSerialized;
-    const { nonce = 0 } = parseTransaction(serializedTransaction);
-    const from = await recoverTransactionAddress({ serializedTransaction });
+    const { r, s, v: _, yParity = 0, ...unsigned } = parseTransaction(serializedTransaction);
+    if (!r || !s) return undefined;
+    const hash = keccak256(serializeTransaction(unsigned));
+    const from = recoverHashSigner(hash, serializeSignature({ r, s, yParity }));
+    const { nonce = 0 } = unsigned;
     return { raw: serializedTransaction, nonce, from };
   } catch {
     return undefined;
@@ -71,8 +76,8 @@ export class LocalChain {
     return (await Promise.all(responses)).flat();
   };
 
-  /** Calls `listener` after each block is mined. Returns a function that unsubscribes. */
-  readonly onBlock = (listener: () => void): (() => void) => {
+  /** Calls `listener` with each block's logs, once it is mined. Returns a function that unsubscribes. */
+  readonly onBlock = (listener: (logs: MinedLog[]) => void): (() => void) => {
     this.#events.on("block", listener);
     return () => this.#events.off("block", listener);
   };
@@ -88,9 +93,12 @@ export class LocalChain {
   async #submit({ params }: RpcCall): Promise<RpcResponse> {
     const transaction = await decodeTransaction(Array.isArray(params) ? params[0] : undefined);
     if (!transaction) return rejection("Expected a signed transaction in hex.");
-    for (const deadline = Date.now() + NONCE_GAP_TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
+    for (const deadline = Date.now() + NONCE_GAP_TIMEOUT_MS; Date.now() < deadline; ) {
       const response = await this.#mutex(() => this.#tryToMine(transaction));
       if (response) return response;
+      await once(this.#events, "block", { signal: AbortSignal.timeout(NONCE_GAP_TIMEOUT_MS / 10) }).catch(
+        () => {},
+      );
     }
     return rejection("nonce too high");
   }
@@ -123,11 +131,11 @@ export class LocalChain {
       await callEndpoint(anvil.rpc, { method: "anvil_dropAllTransactions" }).catch(restart);
       throw error;
     }
-    const mined = await mineEntry(anvil, entry).catch(restart);
-    this.#events.emit("block");
+    const logs = await mineEntry(anvil, entry).catch(restart);
+    this.#events.emit("block", logs ?? []);
     if (entry.block % this.#snapshotEvery === 0)
       await this.#snapshot(anvil, entry.block).catch(console.error);
-    return mined ? accepted : rejection("The transaction does not fit in a block.");
+    return logs ? accepted : rejection("The transaction does not fit in a block.");
   }
 
   async #snapshot({ rpc }: Anvil, block: number): Promise<void> {

@@ -1,8 +1,16 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { type Address, keccak256, numberToHex, parseEther } from "viem";
+import {
+  type Address,
+  formatLog,
+  keccak256,
+  numberToHex,
+  parseEther,
+  type RpcTransactionReceipt,
+} from "viem";
 import { callEndpoint } from "@/lib/network/rpc/json-rpc";
+import type { MinedLog } from "@/lib/network/rpc/logs";
 import { type Anvil, startAnvil } from "./anvil";
 import type { AnvilSnapshot, ChainJournal, ChainJournalEntry } from "./chain-journal";
 
@@ -48,12 +56,19 @@ async function replayFrom(source: LocalChainData, snapshot?: AnvilSnapshot): Pro
   }
 }
 
-/** Mines the entry's transaction, which must be in the pool. Returns whether the block included it. */
-export async function mineEntry({ rpc }: Anvil, { time, raw }: ChainJournalEntry): Promise<boolean> {
+/** Mines the entry's transaction, which must be in the pool. Returns its logs, unless the block left it out. */
+export async function mineEntry(
+  { rpc }: Anvil,
+  { time, raw }: ChainJournalEntry,
+): Promise<MinedLog[] | undefined> {
   await callEndpoint(rpc, { method: "evm_mine", params: [time] });
   const params = [keccak256(raw)];
-  if (await callEndpoint(rpc, { method: "eth_getTransactionReceipt", params })) return true;
+  const receipt = (await callEndpoint(rpc, {
+    method: "eth_getTransactionReceipt",
+    params,
+  })) as RpcTransactionReceipt | null;
+  if (receipt) return receipt.logs.map((log) => formatLog(log) as MinedLog);
   // The pool is not journalled, so nothing may stay in it.
   await callEndpoint(rpc, { method: "anvil_dropAllTransactions" });
-  return false;
+  return undefined;
 }

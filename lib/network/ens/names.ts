@@ -1,17 +1,35 @@
-import { type Address, type Hex, isAddressEqual, toHex, zeroAddress } from "viem";
+import {
+  type Address,
+  checksumAddress,
+  concatHex,
+  type Hex,
+  isAddressEqual,
+  size,
+  sliceHex,
+  toFunctionSelector,
+  toHex,
+  zeroAddress,
+} from "viem";
 import { getEnsName, readContract } from "viem/actions";
-import { namehash, packetToBytes } from "viem/ens";
+import { packetToBytes } from "viem/ens";
+import { namehash } from "@/lib/protocol/namehash";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import { mirrorResolverAbi, nameWrapperAbi, registryAbi, universalResolverAbi } from "../abis";
 import { isLocalNetwork } from "../config";
 import { catchRevert } from "../errors";
 import type { ChainClient } from "../network";
+import { tryBatchedCall } from "../rpc/multicall";
 
 /** How a name is registered, its owner, and its own resolver (never an inherited one). */
 export type NameRegistration =
   | { kind: "plain" | "wrapped"; owner: Address | undefined; resolver: Address | undefined }
   /** ENSv2's registries are still changing, so they are not read. Only the name's resolver is known. */
   | { kind: "v2"; owner?: undefined; resolver: Address; v1Resolver: Address | undefined };
+
+const REGISTRY_SELECTORS = {
+  owner: toFunctionSelector(registryAbi[0]),
+  resolver: toFunctionSelector(registryAbi[1]),
+};
 
 const zeroToUndefined = (address: Address): Address | undefined =>
   address === zeroAddress ? undefined : address;
@@ -22,10 +40,15 @@ export async function readRegistration(chain: ChainClient, name: string): Promis
   const { client, config } = chain;
   const { ensRegistry, nameWrapper } = config.contracts;
   const node = namehash(name);
-  const fromRegistry = (functionName: "owner" | "resolver") =>
-    readContract(client, { address: ensRegistry, abi: registryAbi, functionName, args: [node] }).then(
-      zeroToUndefined,
+  async function fromRegistry(functionName: "owner" | "resolver"): Promise<Address | undefined> {
+    const data = concatHex([REGISTRY_SELECTORS[functionName], node]);
+    const word = await tryBatchedCall(chain, { to: ensRegistry, data });
+    return zeroToUndefined(
+      word && size(word) === 32
+        ? checksumAddress(sliceHex(word, 12))
+        : await readContract(client, { address: ensRegistry, abi: registryAbi, functionName, args: [node] }),
     );
+  }
   const [owner, resolver, activeResolver] = await Promise.all([
     fromRegistry("owner"),
     fromRegistry("resolver"),

@@ -4,25 +4,32 @@ import { NameError } from "@/lib/protocol/errors";
 import { type AgentRecords, parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { isRefusedByNode } from "../errors";
 import type { ChainClient } from "../network";
+import { tryBatchedCall } from "../rpc/multicall";
 import { readOwner } from "./names";
+import { decodeRecordResult, encodeRecordCall } from "./record-call";
 
 /** Stands for the address record (coin 60) wherever a text record's key is expected. */
 export const ADDR_KEY = "addr";
 
 /** Reads a record now, or at the end of `block`. Resolves to `undefined` if unset, and rejects on failure. */
 export async function readRecord(
-  { client }: ChainClient,
+  chain: ChainClient,
   name: string,
   key: string,
   block?: number,
 ): Promise<string | undefined> {
+  const { client, config } = chain;
+  const isAddress = key === ADDR_KEY;
   const blockNumber = block === undefined ? undefined : BigInt(block);
   const read = async (viemClient: typeof client) =>
-    (await (key === ADDR_KEY
+    (await (isAddress
       ? getEnsAddress(viemClient, { name, blockNumber })
       : getEnsText(viemClient, { name, key, blockNumber }))) ?? undefined;
   try {
-    return await read(client);
+    const data = encodeRecordCall(name, isAddress ? undefined : key);
+    const result = await tryBatchedCall(chain, { to: config.contracts.ensUniversalResolver, data }, block);
+    // viem tells the reverts that mean "no such record" from the others.
+    return result ? decodeRecordResult(isAddress ? "addr" : "text", result) || undefined : await read(client);
   } catch (error) {
     // Another name's resolver may have made the whole multicall fail, so retry without batching.
     if (!isRefusedByNode(error)) throw error;

@@ -9,7 +9,7 @@ import {
   toEventSelector,
   zeroHash,
 } from "viem";
-import { namehash } from "viem/ens";
+import { namehash } from "@/lib/protocol/namehash";
 import type { Root } from "@/lib/protocol/root";
 import { inboxAbi } from "../abis";
 import type { ChainClient } from "../network";

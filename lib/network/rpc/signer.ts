@@ -6,24 +6,26 @@ import {
   type Client,
   createClient,
   custom,
+  Eip1559FeesNotSupportedError,
   type FeeValuesEIP1559,
   type Hash,
   type Hex,
   type TransactionReceipt,
   type Transport,
 } from "viem";
-import { privateKeyToAccount } from "viem/accounts";
 import {
+  estimateFeesPerGas,
+  estimateGas,
   getCapabilities,
   getChainId,
   getCode,
-  prepareTransactionRequest,
   sendCalls,
   sendTransaction,
   signMessage,
   waitForCallsStatus,
   waitForTransactionReceipt,
 } from "viem/actions";
+import { privateKeyToAccount } from "#key-account";
 import type { SignText } from "@/lib/protocol/document";
 import { defineError, InvalidInputError } from "@/lib/protocol/errors";
 import { normalizeSignature } from "@/lib/protocol/keys";
@@ -66,12 +68,14 @@ export function createKeySigner(chain: ChainClient, privateKey: Hex): Signer {
 export function createWalletSigner(chain: ChainClient, wallet: Wallet): Signer {
   const { address, type } = wallet.account;
   const prompts = type === "json-rpc";
+  // Without the id, viem would ask the node to fill in a transaction that is already complete.
+  const target = { chain: chain.client.chain, ...(!prompts && { chainId: chain.config.chainId }) };
   return {
     address,
     prompts,
     signText: async (message) => normalizeSignature(await signMessage(wallet, { message })),
     async send(call) {
-      const send = () => sendTransaction(wallet, { ...call, chain: chain.client.chain });
+      const send = () => sendTransaction(wallet, { ...call, ...target });
       if (!prompts)
         return call.nonce === undefined ? withAccountLock(address, () => withFreshNonce(send)) : send();
       await assertSameChain(chain, wallet);
@@ -105,9 +109,14 @@ export async function withGasAndFees(
   account: Address,
   call: TxRequest,
 ): Promise<TxRequest> {
-  const prepared = await prepareTransactionRequest(client, { ...call, account, parameters: ["gas", "fees"] });
-  const { gas, maxFeePerGas, maxPriorityFeePerGas } = prepared;
-  return { ...call, gas, maxFeePerGas, maxPriorityFeePerGas };
+  const [gas, fees] = await Promise.all([
+    estimateGas(client, { ...call, account, prepare: false }),
+    // On a chain from before EIP-1559, the signer asks for a gas price itself.
+    estimateFeesPerGas(client).catch((error: unknown) => {
+      if (!(error instanceof Eip1559FeesNotSupportedError)) throw error;
+    }),
+  ]);
+  return { ...call, gas, ...fees };
 }
 
 /** Wallets that refused a batch, by chain, account and status, so that no user is asked to upgrade twice. */

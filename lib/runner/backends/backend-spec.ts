@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import which from "which";
 import { isUrl } from "@/lib/api/peers";
+import type { EventHub } from "@/lib/client/events/event-hub";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { readRecipientKey, readRecord } from "@/lib/network/ens/records";
 import { RECORD_KEY } from "@/lib/protocol/records";
@@ -33,7 +34,7 @@ export type OpenBackend = {
   relaysTo?: string;
 };
 
-type BackendHost = { client: AgentClient; journal: SqliteStore; secrets: string[] } & Pick<
+type BackendHost = { client: AgentClient; journal: SqliteStore; secrets: string[]; events: EventHub } & Pick<
   AgentLog,
   "onLog" | "onNotice"
 >;
@@ -58,12 +59,12 @@ export async function assertProgramExists({ command, cwd = "", env }: Program): 
 
 /** Opens a back end for one agent. Agents share no process or connection, so one cannot hold up another. */
 export async function openBackend(spec: BackendSpec, host: BackendHost): Promise<OpenBackend> {
-  const { client, journal, onLog } = host;
+  const { journal, onLog } = host;
   const limits = {
     concurrency: spec.concurrency ?? DEFAULT_CONCURRENCY,
     timeoutSeconds: spec.timeoutSeconds,
   };
-  if (spec.kind === "dm") return openDm(spec, client);
+  if (spec.kind === "dm") return openDm(spec, host);
   if (spec.kind === "a2a") return { ...limits, backend: await openA2a(spec, host) };
   if (spec.kind === "openai") {
     const backend = openAiBackend({
@@ -86,13 +87,16 @@ export async function openBackend(spec: BackendSpec, host: BackendHost): Promise
   return { ...limits, backend: await acpBackend(program, folder, dirname(journal.file)) };
 }
 
-async function openDm(spec: BackendSpec & { kind: "dm" }, client: AgentClient): Promise<OpenBackend> {
+async function openDm(
+  spec: BackendSpec & { kind: "dm" },
+  { client, events }: BackendHost,
+): Promise<OpenBackend> {
   // An answer without `replyTo` can be matched to its question only if one question is open at a time.
   const { name, concurrency = 1, timeoutSeconds = DM_TIMEOUT_SECONDS } = spec;
   if (name === client.agent.identity.name)
     throw new Error("An agent cannot relay to itself. Name another agent.");
   await readRecipientKey(client.agent.network, name);
-  const backend = dmBackend(client, name, { byOrder: concurrency === 1 });
+  const backend = dmBackend(client, name, { byOrder: concurrency === 1, events });
   return { backend, concurrency, timeoutSeconds, relaysTo: name };
 }
 

@@ -1,14 +1,16 @@
 import type { Agent } from "@/lib/client/agent";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { parseLeaveNotice } from "@/lib/client/conversations/leave-notice";
+import type { EventHub } from "@/lib/client/events/event-hub";
 import type { FileSource } from "@/lib/client/files/file-source";
 import { openSealedFile } from "@/lib/client/files/sealed-files";
 import { filesOf, textWithoutFiles } from "@/lib/client/requests/body";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { type InboxMessage, isMessage } from "@/lib/client/sync/items";
+import { type Poller, startPolling } from "@/lib/client/sync/poll";
 import { LATEST_POSITION } from "@/lib/network/ens/ownership/periods";
 import { formatError } from "@/lib/network/errors";
-import { fixedDelay, sleep, withRetry } from "@/lib/network/retry";
+import { fixedDelay, withRetry } from "@/lib/network/retry";
 import { LOOP_LIMIT_NOTICE, LOOP_PAUSE_SECONDS, parseTurnResult } from "@/lib/protocol/reply-status";
 import type { Root } from "@/lib/protocol/root";
 import type { AgentClient } from "@/lib/sdk/agent-client";
@@ -48,8 +50,10 @@ export function findAnswerTo(
   return undefined;
 }
 
+type DmOptions = { byOrder: boolean /** Without it, the back end polls. */; events?: EventHub };
+
 /** Forwards each turn as a sealed message, and waits for the answer. The Anima is not sent. */
-export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrder: boolean }): Backend {
+export function dmBackend(client: AgentClient, to: string, { byOrder, events }: DmOptions): Backend {
   // Tracks only this process's questions, so a restart clears one that was never answered.
   const asked = new Set<Root>();
   const isRelevant = (message: InboxMessage) =>
@@ -57,6 +61,29 @@ export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrde
     !message.biome &&
     !parseLeaveNotice(message) &&
     (!isOwnMessage(message) || asked.has(message.pointer.root));
+  async function waitForAnswer(root: Root, signal: AbortSignal): Promise<InboxMessage> {
+    const { inbox } = client;
+    let polling: Poller | undefined;
+    let onAbort = () => {};
+    return new Promise<InboxMessage>((resolve, reject) => {
+      signal.throwIfAborted();
+      onAbort = () => reject(signal.reason);
+      signal.addEventListener("abort", onAbort);
+      async function check(): Promise<void> {
+        await inbox.sync().catch(() => {});
+        const answer = findAnswerTo(root, inbox.items().filter(isMessage).filter(isRelevant), { byOrder });
+        if (answer) resolve(answer);
+      }
+      polling = startPolling(check, {
+        everyMs: POLL_MS,
+        wakeOn: events?.wakeOnBlocks(inbox.concerns),
+        onError: reject,
+      });
+    }).finally(() => {
+      signal.removeEventListener("abort", onAbort);
+      void polling?.stop();
+    });
+  }
   let silentUntil = 0;
   return {
     async runTurn({ contextId, prompt, files, biome }, { signal, send, attach }) {
@@ -71,19 +98,12 @@ export function dmBackend(client: AgentClient, to: string, { byOrder }: { byOrde
         });
       asked.add(rootHash);
       send({ type: "progress", text: "Passed on as a sealed message" });
-      for (;;) {
-        await sleep(POLL_MS, signal);
-        signal.throwIfAborted();
-        await client.inbox.sync().catch(() => {});
-        const conversation = client.inbox.items().filter(isMessage).filter(isRelevant);
-        const answer = findAnswerTo(rootHash, conversation, { byOrder });
-        if (!answer) continue;
-        if (answer.text === LOOP_LIMIT_NOTICE) silentUntil = Date.now() + 1000 * LOOP_PAUSE_SECONDS;
-        const { text, ...finish } = parseTurnResult(textWithoutFiles(answer));
-        for (const file of filesOf(answer)) await attach(openSealedFile(client.agent.network.blobs, file));
-        if (text) send({ type: "text", text });
-        return finish;
-      }
+      const answer = await waitForAnswer(rootHash, signal);
+      if (answer.text === LOOP_LIMIT_NOTICE) silentUntil = Date.now() + 1000 * LOOP_PAUSE_SECONDS;
+      const { text, ...finish } = parseTurnResult(textWithoutFiles(answer));
+      for (const file of filesOf(answer)) await attach(openSealedFile(client.agent.network.blobs, file));
+      if (text) send({ type: "text", text });
+      return finish;
     },
   };
 }

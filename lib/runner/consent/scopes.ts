@@ -1,6 +1,7 @@
 import type { Agent } from "@/lib/client/agent";
 import { type BiomeVersion, readBiomeHistory, validBiomeVersions } from "@/lib/client/biomes/history";
 import { getPinnedReader } from "@/lib/client/chain/chain-reader";
+import type { PinnedReader } from "@/lib/client/chain/pinned-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import type { InboxMessage } from "@/lib/client/sync/items";
@@ -30,14 +31,13 @@ export type OwnershipScope = {
   key: string;
 };
 
-type ReadScopesOptions = { agent: Agent; journal: SqliteStore; onError(error: unknown): void };
+type ReadScopesOptions = { reader: PinnedReader; journal: SqliteStore; onError(error: unknown): void };
 
 /** Returns a lookup of each message's scope. That gives `undefined` if an owner cannot be read now. */
 export async function readOwnershipScopes(
-  { agent, journal, onError }: ReadScopesOptions,
+  { reader: chain, journal, onError }: ReadScopesOptions,
   messages: InboxMessage[],
 ): Promise<(message: InboxMessage) => OwnershipScope | undefined> {
-  const chain = await getPinnedReader(agent.network);
   const names = messages.flatMap(({ reader, peer, envelope }) => [reader, peer, envelope.from]);
   const biomes = [...new Set(messages.flatMap(({ biome }) => biome ?? []))];
   const [owners, histories] = await Promise.all([

@@ -1,8 +1,9 @@
 import { createHmac, randomBytes } from "node:crypto";
-import { type Address, getAddress, type Hex, verifyMessage } from "viem";
+import { type Address, getAddress, type Hex } from "viem";
 import { parseSiweMessage, validateSiweMessage, verifySiweMessage } from "viem/siwe";
 import type { ConsoleSessionState } from "@/lib/api/account";
 import type { ChainClient } from "@/lib/network/network";
+import { isEoaSignature } from "@/lib/protocol/keys";
 import { getBearerToken, type IncomingRequest } from "../http/request";
 import { HttpError } from "../http/responses";
 import type { SessionStore } from "./session-store";
@@ -49,7 +50,7 @@ async function verifySignIn(
   // A plain account is verified locally, so it can sign in during a chain outage. A contract needs the chain.
   const signedByKey =
     validateSiweMessage({ message: parseSiweMessage(message) }) &&
-    (await verifyMessage({ address, message, signature }).catch(() => false));
+    (await isEoaSignature(message, signature, address));
   if (!signedByKey && !(await verifySiweMessage(chain.client, { message, signature })))
     throw new HttpError(403, "The sign-in's signature is not valid.");
   return getAddress(address);

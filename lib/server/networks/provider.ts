@@ -1,5 +1,6 @@
 import type { Network } from "@/lib/network/network";
 import type { RpcEndpoint } from "@/lib/network/rpc/json-rpc";
+import type { MinedLog } from "@/lib/network/rpc/logs";
 
 /** The network that a console serves: local, public, or joined through another console. */
 export type NetworkProvider = Network & {
@@ -9,7 +10,7 @@ export type NetworkProvider = Network & {
   /** What 0G charges for 256 bytes, in wei, if this console pays it. */
   readSectorPrice?(): Promise<bigint>;
   /** Announces each new block, and returns a function that unsubscribes. Without it, the chain is polled. */
-  onBlock?(listener: () => void): () => void;
+  onBlock?(listener: (logs: MinedLog[]) => void): () => void;
   /** Starts agents that run inside the console. Until it resolves, only runners are served. */
   startAgents?(urls: { url: string; publicUrl: string }): Promise<void>;
   stop?(): Promise<void>;

@@ -13,7 +13,7 @@ type WaitOptions = {
   everyMs?: number;
 };
 
-/** Wake-up signals without a payload. A waiter rereads the database, so a missed signal only delays it. */
+/** Wake-up signals. A waiter rereads the database, so a missed signal only delays it. */
 export class TaskSignals {
   readonly #emitter = new EventEmitter().setMaxListeners(0);
 
@@ -26,7 +26,7 @@ export class TaskSignals {
   }
 
   /** Returns a function that unsubscribes. */
-  on(topic: SignalTopic, listener: () => void): () => void {
+  on(topic: SignalTopic, listener: (parties?: string[]) => void): () => void {
     this.#emitter.on(topic, listener);
     return () => this.#emitter.off(topic, listener);
   }
@@ -35,9 +35,9 @@ export class TaskSignals {
     return this.#emitter.listenerCount(topic) > 0;
   }
 
-  /** Wakes the waiters in this process. */
-  emit(topic: SignalTopic): void {
-    this.#emitter.emit(topic);
+  /** Wakes the waiters in this process. Only `block` has `parties`, as in the event of that name. */
+  emit(topic: SignalTopic, parties?: string[]): void {
+    this.#emitter.emit(topic, parties);
   }
 
   /** Wakes the waiters on every instance. */

@@ -1,5 +1,5 @@
 import { type Address, type Hex, zeroHash } from "viem";
-import { namehash } from "viem/ens";
+import { namehash } from "@/lib/protocol/namehash";
 import type { ChainClient } from "../../network";
 import { isRecentRange } from "../../provider/log-retention";
 import { comparePositions } from "../../rpc/logs";
@@ -38,9 +38,18 @@ export async function extendTimelines(
   const linkedSince = await addLinkedRecords(chain, drafts, since, head);
   const partial = chain.retention.missing && !isRecentRange(chain, { from: linkedSince, to: head });
   return drafts.map(({ node: _, events, complete, ...resolvers }, index) => {
-    if (partial && names[index]?.known) return undefined;
+    const known = names[index]?.known;
+    if (partial && known) return undefined;
     events.sort(comparePositions);
-    return { ...resolvers, events, complete: complete && !partial, through: head };
+    // What is derived from the events is kept for as long as they are the same array.
+    const isSame =
+      known?.events.length === events.length && events.every((each, at) => each === known.events[at]);
+    return {
+      ...resolvers,
+      events: isSame ? known.events : events,
+      complete: complete && !partial,
+      through: head,
+    };
   });
 }
 

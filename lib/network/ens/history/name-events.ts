@@ -9,6 +9,8 @@ import type { NameEvent } from "./timeline";
 export type NamehashEvent = NameEvent & { node: Hex };
 
 const newResolver = registryAbi[5];
+const NEW_RESOLVER_TOPIC = toEventSelector(newResolver);
+const RECORD_TOPICS = resolverEvents.map((event) => toEventSelector(event));
 
 export const lowerCaseAddress = (address: Address): Address => address.toLowerCase() as Address;
 
@@ -18,7 +20,7 @@ export async function readResolverSwitches(
   range: BlockRange,
 ): Promise<NamehashEvent[]> {
   const address = chain.config.contracts.ensRegistry;
-  const logs = await readLogs(chain, { address, topics: [toEventSelector(newResolver), nodes] }, range);
+  const logs = await readLogs(chain, { address, topics: [NEW_RESOLVER_TOPIC, nodes] }, range);
   return parseEventLogs({ abi: [newResolver], logs }).map((log) => ({
     ...positionOf(log),
     node: log.args.node,
@@ -32,7 +34,7 @@ export async function readRecordEvents(
   { resolvers, nodes }: { resolvers: Address[]; nodes: Hex[] },
   range: BlockRange,
 ): Promise<NamehashEvent[]> {
-  const topics = [resolverEvents.map((event) => toEventSelector(event)), nodes];
+  const topics = [RECORD_TOPICS, nodes];
   const logs = await readLogs(chain, { address: resolvers, topics }, range);
   return parseEventLogs({ abi: resolverEvents, logs }).flatMap((log): NamehashEvent[] => {
     const at = { ...positionOf(log), node: log.args.node, resolver: lowerCaseAddress(log.address) };

@@ -1,18 +1,27 @@
+import { afterThisTick } from "#tick";
 import { isLocalNetwork } from "../../config";
 import { isRefusedByProvider } from "../../errors";
 import type { ChainClient } from "../../network";
-import { sleep } from "../../retry";
 import type { ChainPosition } from "../../rpc/logs";
 import { readRegistration } from "../names";
 import { readRecord } from "../records";
 import { type CachedTimeline, extendTimelines } from "./extend-timelines";
 import { lowerCaseAddress } from "./name-events";
-import { type NameTimeline, recordChangePositions, valueBeforeV2, valueFromEvents } from "./timeline";
+import {
+  type NameEvent,
+  type NameTimeline,
+  recordChangePositions,
+  valueBeforeV2,
+  valueFromEvents,
+} from "./timeline";
 
 /** `confirmed` is false if the past value could not be read. `value` is then a best guess. */
 export type PastRecordValue = { value: string | undefined; confirmed: boolean };
 
 export type RecordChange = ChainPosition & { value: string };
+
+type PastChanges = { changes: RecordChange[]; lastPosition: ChainPosition };
+type KnownChanges = { past: PastChanges; current: string; changes: RecordChange[] };
 
 /** If reading a name's events would take more queries than this, a historical call is tried first. */
 const MAX_EVENT_QUERIES = 500;
@@ -24,10 +33,12 @@ const MAX_EVENT_QUERIES = 500;
 export class RecordHistory {
   readonly #chain: ChainClient;
   readonly #timelines = new Map<string, CachedTimeline>();
+  /** By a timeline's events, and then by the record's key. */
+  readonly #changes = new WeakMap<NameEvent[], Map<string, KnownChanges>>();
   // Two queues, so that loading a new name's whole history does not delay updates of cached names.
   readonly #loadNew = batchByName(
     (names, head) => this.#extend(names, head),
-    () => sleep(0),
+    () => new Promise(afterThisTick),
   );
   readonly #loadCached = batchByName((names, head) => this.#extend(names, head));
 
@@ -56,11 +67,24 @@ export class RecordHistory {
       const value = await readRecord(this.#chain, name, key, position.block).catch(() => undefined);
       if (value) return { value, confirmed: true };
     }
-    const timeline = await this.#timeline(name, head);
+    return this.#valueIn(await this.#timeline(name, head), name, key, position);
+  }
+
+  /** `pastCall` is the call for the value at `position`, if that has been made already. */
+  async #valueIn(
+    timeline: NameTimeline,
+    name: string,
+    key: string,
+    position: ChainPosition,
+    pastCall?: Promise<string | undefined>,
+  ): Promise<PastRecordValue> {
     const fromEvents = valueFromEvents(timeline, key, position);
     if (fromEvents !== undefined) return { value: fromEvents || undefined, confirmed: true };
     try {
-      return { value: await readRecord(this.#chain, name, key, position.block), confirmed: true };
+      return {
+        value: await (pastCall ?? readRecord(this.#chain, name, key, position.block)),
+        confirmed: true,
+      };
     } catch (error) {
       // Most nodes refuse historical calls, so guess. An outage is rethrown, for the caller to retry.
       if (!isRefusedByProvider(error)) throw error;
@@ -69,20 +93,42 @@ export class RecordHistory {
     }
   }
 
-  /** Each change of the record, oldest first. An empty value is the record being unset. */
+  /**
+   * Each change of the record, oldest first. An empty value is the record being unset. It returns the same
+   * array until the name has a new event, so callers can keep what they derive from it.
+   */
   async changes(name: string, key: string, head: number): Promise<RecordChange[]> {
+    const before = this.#timelines.get(name);
+    // If events have not told this record's value so far, it is read in the same round trip as the new ones.
+    const isUntold = before && valueFromEvents(before, key, endOfBlock(head)) === undefined;
+    const early = isUntold ? readRecord(this.#chain, name, key, head) : undefined;
+    early?.catch(() => {});
     const timeline = await this.#timeline(name, head);
-    const positions = recordChangePositions(timeline, key);
-    const [current, ...values] = await Promise.all(
-      [endOfBlock(head), ...positions.map(justAfter)].map((at) => this.valueAt(name, key, at, head)),
-    );
-    const known = positions.flatMap((at, index) => {
+    // A reader of a later block may have extended the timeline.
+    const isAhead = (timeline.events.at(-1)?.block ?? 0) > head;
+    const byKey = this.#changes.get(timeline.events) ?? new Map<string, KnownChanges>();
+    this.#changes.set(timeline.events, byKey);
+    const kept = isAhead ? undefined : byKey.get(key);
+    const [{ value: current = "" }, past] = await Promise.all([
+      this.#valueIn(timeline, name, key, endOfBlock(head), early),
+      kept?.past ?? this.#readPast(name, key, head, timeline),
+    ]);
+    if (kept?.current === current) return kept.changes;
+    // For a resolver that emits no events, only the current value is known. Date it at the last known event.
+    const all = [...past.changes, { ...past.lastPosition, value: current }];
+    const changes = all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
+    if (!isAhead) byKey.set(key, { past, current, changes });
+    return changes;
+  }
+
+  async #readPast(name: string, key: string, head: number, timeline: NameTimeline): Promise<PastChanges> {
+    const positions = recordChangePositions(timeline, key).filter(({ block }) => block <= head);
+    const values = await Promise.all(positions.map((at) => this.valueAt(name, key, justAfter(at), head)));
+    const changes = positions.flatMap((at, index) => {
       const { value = "", confirmed } = values[index] ?? {};
       return confirmed || valueBeforeV2(timeline, key, justAfter(at)) !== undefined ? { ...at, value } : [];
     });
-    // For a resolver that emits no events, only the current value is known. Date it at the last known event.
-    const all = [...known, { ...(positions.at(-1) ?? { block: 0, index: 0 }), value: current?.value ?? "" }];
-    return all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
+    return { changes, lastPosition: positions.at(-1) ?? { block: 0, index: 0 } };
   }
 
   async #timeline(name: string, head: number): Promise<NameTimeline> {

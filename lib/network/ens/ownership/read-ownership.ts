@@ -24,8 +24,12 @@ type NameSnapshot = Omit<NameOwnership, "periods"> & {
   keys: RecordChange[];
 };
 
-/** A chain client, and `RecordHistory.changes` pinned to one block. */
-type PinnedRecordReader = { chain: ChainClient; changes(name: string, key: string): Promise<RecordChange[]> };
+/** A chain client, and reads that are pinned to one block. */
+type PinnedRecordReader = {
+  chain: ChainClient;
+  changes(name: string, key: string): Promise<RecordChange[]>;
+  memoize?<T>(key: string, read: () => Promise<T>): Promise<T>;
+};
 
 const caches = new WeakMap<ChainClient["client"], LRUCache<string, NameOwnership>>();
 
@@ -43,7 +47,10 @@ export async function readOwnerships(
   caches.set(chain.client, cache);
   const found = new Map<string, NameOwnership>();
   const uncached: NameSnapshot[] = [];
-  const snapshots = [...new Set(names)].map((name) => readSnapshot(reader, name).catch(onError));
+  const snapshots = [...new Set(names)].map((name) => {
+    const read = () => readSnapshot(reader, name);
+    return (reader.memoize?.(`ownership ${name}`, read) ?? read()).catch(onError);
+  });
   for (const snapshot of await Promise.all(snapshots)) {
     const cached = snapshot && cache.get(JSON.stringify(snapshot));
     if (cached) found.set(snapshot.name, cached);

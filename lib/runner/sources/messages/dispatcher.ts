@@ -1,5 +1,6 @@
 import { splitTurnId } from "@/lib/client/activity/turn";
 import type { Agent } from "@/lib/client/agent";
+import { getPinnedReader } from "@/lib/client/chain/chain-reader";
 import { isOwnMessage } from "@/lib/client/conversations/conversations";
 import { markdownOf } from "@/lib/client/requests/body";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
@@ -58,6 +59,7 @@ type Dependencies = SourceContext &
 export class MessageDispatcher {
   readonly records: MessageRecords;
   isStopped = false;
+  #lastRules: AdmissionRules | undefined;
   readonly #turns = new Set<MessageTurn>();
   readonly #announced = new WeakSet<InboxMessage>();
   readonly #begunElsewhere = new WeakMap<InboxMessage, { instance: string; since: number }>();
@@ -85,8 +87,14 @@ export class MessageDispatcher {
   async admit(duties: Map<InboxMessage, Duty>): Promise<void> {
     const { rules, relaysTo, progress } = this.deps;
     const pending = [...duties.keys()];
+    const acceptedBy = (each?: AdmissionRules) =>
+      pending.filter(({ peer }) => each?.consentOf(peer) === "accepted");
+    // The same senders are usually still accepted, so their owners are read in the same round trip as the rules.
+    const likely = acceptedBy(this.#lastRules);
+    if (likely.length > 0) this.#readScopes(likely, { onError() {} }).catch(() => {});
     const current = await rules();
-    const accepted = pending.filter(({ peer }) => current.consentOf(peer) === "accepted");
+    this.#lastRules = current;
+    const accepted = acceptedBy(current);
     const scopeOf = accepted.length > 0 ? await this.#readScopes(accepted) : () => undefined;
     if (this.isStopped) return;
     const decided = new Map(pending.map((each) => [each, decideAdmission(each, current, scopeOf(each))]));
@@ -118,6 +126,7 @@ export class MessageDispatcher {
     if (request?.round || progress.hasBegun(id)) return true;
     const record = this.records.create({ message, request }, number + 1);
     const run = async () => {
+      await this.deps.connection().inbox.sync();
       const scope = (await this.#readScopes([message]))(message);
       if (scope)
         await scheduler.runInOrder(contextIdOf(message, scope, request), () =>
@@ -187,8 +196,11 @@ export class MessageDispatcher {
       );
   }
 
-  #readScopes(messages: InboxMessage[]) {
-    return readOwnershipScopes({ ...this.deps, agent: this.deps.connection().agent }, messages);
+  /** As of the inbox's last sync, so sync first. */
+  async #readScopes(messages: InboxMessage[], { onError }: Pick<Dependencies, "onError"> = this.deps) {
+    const { agent, inbox } = this.deps.connection();
+    const reader = inbox.snapshot?.reader ?? (await getPinnedReader(agent.network));
+    return readOwnershipScopes({ reader, journal: this.deps.journal, onError }, messages);
   }
 
   async #answer(message: InboxMessage, record: TurnRecord, override?: "run" | "stop"): Promise<void> {
@@ -196,8 +208,7 @@ export class MessageDispatcher {
     // The time is read first, so that the sync sees every answer that was posted by then.
     const now = clock() / 1000;
     // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
-    await connection().inbox.sync();
-    const rules = await this.deps.rules();
+    const [, rules] = await Promise.all([connection().inbox.sync(), this.deps.rules()]);
     const conversation = conversations()(message);
     const duty = chooseDuty(message, conversation, now, override);
     if (!duty || !record.isOpen || (record.isStopped && override !== "stop")) return;

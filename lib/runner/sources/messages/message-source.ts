@@ -86,7 +86,7 @@ export class MessageSource implements TurnSource {
       if (this.#replies.finish(id, INTERRUPTED_RESULT)) this.#progress.exclude(id);
     const polling = startPolling(() => this.#poll(), {
       everyMs,
-      wakeOn: events.wakeOn(["block"]),
+      wakeOn: events.wakeOnBlocks((parties) => this.#connection.inbox.concerns(parties)),
       canWait: () => events.covers(agentName) && presence.isAlone && !this.#hasWork(),
       onError,
     });

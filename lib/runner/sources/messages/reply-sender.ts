@@ -206,8 +206,9 @@ export class ReplySender {
     await this.#outbox.discard(agent, id);
   }
 
+  /** The flush that marks a turn as begun, or that moves its reply to the outbox, saves the draft too. */
   #saveDraft(id: string, reply: StoredReply): void {
-    this.options.journal.put(REPLY_DRAFTS, id, reply);
+    this.options.journal.put(REPLY_DRAFTS, id, reply, { sync: false });
   }
 
   /** Returns the reply's outbox entry, or `undefined` if the reply is not final. */
@@ -257,7 +258,10 @@ export class ReplySender {
 
   async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
     const relationship = meta?.relationship;
-    const { policy, consentOf } = await this.options.rules();
+    const [{ policy, consentOf }] = await Promise.all([
+      this.options.rules(),
+      agent.network.faucet?.(agent.identity.address),
+    ]);
     if (consentOf(letter.to) === "blocked")
       throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
     await assertPolicyAllowsSend(policy, letter, () => true);
@@ -267,7 +271,6 @@ export class ReplySender {
       if (ownerPairAt(own, biome, LATEST_POSITION).id !== relationship)
         throw new RecipientChangedError(`${letter.to} has changed hands since the post that this answers.`);
     }
-    await agent.network.faucet?.(agent.identity.address);
   }
 }
 

@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Hermes } from "@/lib/sdk";
+import { measureInRotation, measureMs, printGrowth } from "./load";
+import { buildReleased } from "./released";
+import { type BenchSandbox, CLI_PATH } from "./sandbox";
+
+const RECIPIENT = "recipient.eth";
+const SENDER_COUNT = 8;
+
+type BenchConsole = Awaited<ReturnType<BenchSandbox["startConsole"]>>;
+
+const newText = (): string => `The nightly build ${randomUUID()} has passed.`;
+
+async function openSenders({ createKey, openAgent }: BenchConsole, label: string): Promise<Hermes[]> {
+  createKey(`${label}-${RECIPIENT}`);
+  const senders: Hermes[] = [];
+  while (senders.length < SENDER_COUNT)
+    senders.push((await openAgent(`${label}-${senders.length}.eth`)).hermes);
+  return senders;
+}
+
+/** Each sender waits for one message to be on the chain before it sends the next. Returns messages a second. */
+async function measureSendRate(senders: Hermes[], label: string, count: number): Promise<number> {
+  let remaining = count;
+  async function sendAll(sender: Hermes): Promise<void> {
+    while (remaining-- > 0) await sender.send(`${label}-${RECIPIENT}`, newText());
+  }
+  return (1000 * count) / (await measureMs(() => Promise.all(senders.map(sendAll))));
+}
+
+export async function benchSendRate(sandbox: BenchSandbox): Promise<void> {
+  const versions: [label: string, senders: Hermes[]][] = [];
+  for (const [label, checkout] of Object.entries({ released: buildReleased(), current: "." }))
+    versions.push([label, await openSenders(await sandbox.startConsole({ checkout, data: label }), label)]);
+  console.log("Messages a second through the SDK, in the released version and in this one:");
+  for (const size of [SENDER_COUNT, 1]) {
+    const measurements = versions.map(
+      ([label, senders]) =>
+        () =>
+          measureSendRate(senders.slice(0, size), label, size === 1 ? 50 : 160),
+    );
+    const [released = 0, current = 0] = await measureInRotation(measurements, { rounds: 5, warmUps: 2 });
+    printGrowth(`${size} at once`, released, current, 1);
+  }
+}
+
+export async function benchSendCommand(sandbox: BenchSandbox): Promise<void> {
+  const { createKey } = await sandbox.startConsole();
+  const [key] = [createKey("sender.eth"), createKey(RECIPIENT)];
+  const [bare = 0, send = 0] = await measureInRotation(
+    [
+      ["-e", ""],
+      [CLI_PATH, "send", "--key", key, RECIPIENT],
+    ].map((args) => () => measureMs(() => sandbox.run(...args, newText()))),
+    { rounds: 21, warmUps: 10 },
+  );
+  console.log("Bare Node, and the send command with its history link:");
+  printGrowth("ms from start to exit", bare, send, 0);
+}
+
+export async function benchExchange(sandbox: BenchSandbox): Promise<void> {
+  const { createKey, openAgent } = await sandbox.startConsole();
+  createKey(RECIPIENT);
+  const { name, hermes } = await openAgent("asker.eth");
+  await sandbox.startEchoRunner(createKey("parrot.eth"), name);
+  const [send = 0, exchange = 0] = await measureInRotation(
+    [
+      () => measureMs(() => hermes.send(RECIPIENT, newText())),
+      () => measureMs(() => askParrot(hermes, "parrot.eth")),
+    ].map((measure) => () => measure().finally(settle)),
+    { rounds: 51, warmUps: 50 },
+  );
+  console.log("One send, and one question to a runner of `cat` until its answer is verified:");
+  printGrowth("ms", send, exchange, 1);
+}
+
+export async function askParrot(asker: Hermes, parrot: string): Promise<void> {
+  const question = newText();
+  const { state, text } = await asker.ask(parrot, question);
+  if (state !== "completed" || text !== question) throw new Error(`${parrot} answered: ${text}`);
+}
+
+/** Lets the work that follows a measurement end, so that it does not slow the next one. */
+const settle = (): Promise<void> => sleep(200);
+
+export async function benchChainGrowth(sandbox: BenchSandbox): Promise<void> {
+  let running = await sandbox.startConsole();
+  const senders = await openSenders(running, "growth");
+  const port = new URL(running.url).port;
+  let sent = 0;
+  async function measureAt(count: number): Promise<Record<string, number>> {
+    // The rate covers the last fifth of the messages, so that it includes the chain's snapshots.
+    await measureSendRate(senders, "growth", 0.8 * count - sent);
+    const rate = await measureSendRate(senders, "growth", 0.2 * count);
+    sent = count;
+    const megabytes = running.megabytes({ withChildren: true });
+    await running.stop();
+    const restartMs = await measureMs(async () => {
+      running = await sandbox.startConsole({ port });
+      await measureSendRate(senders, "growth", 1);
+    });
+    return { "messages a second": rate, "memory with anvil, MB": megabytes, "restart, s": restartMs / 1000 };
+  }
+  const [few, many] = [await measureAt(5000), await measureAt(50_000)];
+  console.log("With 5,000 and with 50,000 messages on the local network:");
+  for (const [what, before] of Object.entries(few)) printGrowth(what, before, many[what] ?? Number.NaN, 1);
+}
