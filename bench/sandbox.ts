@@ -67,7 +67,10 @@ export class BenchSandbox {
   async startConsole({ checkout = ".", data = "data", port = "0" } = {}) {
     const cli = join(checkout, CLI_PATH);
     const args = [cli, "start", "--port", port, "--data", this.path(data)];
-    const { ready: url, ...controls } = await this.start(args, { A2A_RATE_LIMIT: "1000000000" });
+    const { ready: url, ...controls } = await this.start(args, {
+      A2A_RATE_LIMIT: "1000000000",
+      HERMES_LOG_LEVEL: "warn",
+    });
     const createKey = (name: string) => {
       const key = this.path(`${name}.key.json`);
       this.run(cli, "agent", "create", name, "--key", key, "--url", url);

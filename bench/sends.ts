@@ -1,11 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { connectToConsole } from "@/lib/client/chain/connection";
+import { ConsoleEvents } from "@/lib/client/events/console-events";
+import { namehash } from "@/lib/protocol/namehash";
+import { formatBody } from "@/lib/protocol/request";
 import type { Hermes } from "@/lib/sdk";
 import { measureInRotation, measureMs, printGrowth } from "./load";
 import { buildReleased } from "./released";
 import { type BenchSandbox, CLI_PATH } from "./sandbox";
 
 const RECIPIENT = "recipient.eth";
+const PARROT = "parrot.eth";
 const SENDER_COUNT = 8;
 
 type BenchConsole = Awaited<ReturnType<BenchSandbox["startConsole"]>>;
@@ -60,29 +65,50 @@ export async function benchSendCommand(sandbox: BenchSandbox): Promise<void> {
 }
 
 export async function benchExchange(sandbox: BenchSandbox): Promise<void> {
-  const { createKey, openAgent } = await sandbox.startConsole();
+  const { url, createKey, openAgent } = await sandbox.startConsole();
   createKey(RECIPIENT);
   const { name, hermes } = await openAgent("asker.eth");
-  await sandbox.startEchoRunner(createKey("parrot.eth"), name);
-  const [send = 0, exchange = 0] = await measureInRotation(
-    [
-      () => measureMs(() => hermes.send(RECIPIENT, newText())),
-      () => measureMs(() => askParrot(hermes, "parrot.eth")),
-    ].map((measure) => () => measure().finally(settle)),
-    { rounds: 51, warmUps: 50 },
+  await sandbox.startEchoRunner(createKey(PARROT), name);
+  const events = new ConsoleEvents(await connectToConsole(url), "viewer");
+  events.follow([]);
+  const nextMessage = () =>
+    new Promise<void>((resolve) => {
+      const unsubscribe = events.subscribe((event) => {
+        if (event.type !== "block" || !event.parties?.includes(namehash(name))) return;
+        unsubscribe();
+        resolve();
+      });
+    });
+  async function exchange(): Promise<void> {
+    // A request, because the runner's loop guard would stop this many plain messages.
+    const [markdown, arrived] = [newText(), nextMessage()];
+    const { rootHash } = await hermes.send(
+      PARROT,
+      formatBody({ kind: "request", requestId: randomUUID(), markdown }),
+    );
+    await arrived;
+    const reply = (await hermes.fetchInbox()).find(({ replyTo }) => replyTo === rootHash);
+    if (!reply?.text.includes(markdown)) throw new Error(`${PARROT} answered: ${reply?.text}`);
+  }
+  const measurements = [() => hermes.send(RECIPIENT, newText()), exchange, () => askParrot(hermes, PARROT)];
+  const [send = 0, exchanged = 0, asked = 0] = await measureInRotation(
+    measurements.map((work) => () => measureMs(work).finally(settle)),
+    { rounds: 41, warmUps: 40 },
   );
-  console.log("One send, and one question to a runner of `cat` until its answer is verified:");
-  printGrowth("ms", send, exchange, 1);
+  events.stop();
+  console.log("One send, and one exchange with a runner of `cat` until its reply is verified:");
+  printGrowth("send and fetchInbox, ms", send, exchanged, 1);
+  printGrowth("ask, with a history link, ms", send, asked, 1);
 }
 
 export async function askParrot(asker: Hermes, parrot: string): Promise<void> {
   const question = newText();
   const { state, text } = await asker.ask(parrot, question);
-  if (state !== "completed" || text !== question) throw new Error(`${parrot} answered: ${text}`);
+  if (state !== "completed" || !text.endsWith(question)) throw new Error(`${parrot} answered: ${text}`);
 }
 
 /** Lets the work that follows a measurement end, so that it does not slow the next one. */
-const settle = (): Promise<void> => sleep(200);
+const settle = (): Promise<void> => sleep(100);
 
 export async function benchChainGrowth(sandbox: BenchSandbox): Promise<void> {
   let running = await sandbox.startConsole();

@@ -40,7 +40,10 @@ async function readInstructions(agent: Agent, biome: string | undefined): Promis
   const history = biome ? await readBiomeHistory(reader, biome) : undefined;
   const [edits, anima, animus, about] = await Promise.all([
     reader.changes(identity.name, RECORD_KEY.anima),
-    readAnimaVersions(reader, identity, { onlyLast: true }),
+    // A busy runner begins many turns in one block.
+    reader.memoize(`anima ${identity.name} ${identity.keys.publicKey}`, () =>
+      readAnimaVersions(reader, identity, { onlyLast: true }),
+    ),
     history ? readAnimusVersions(reader, history, [identity], { onlyLast: true }) : [],
     history && describeBiome(agent, history),
   ]);

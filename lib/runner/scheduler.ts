@@ -24,6 +24,9 @@ import { TurnAttachments } from "./turn-attachments";
 /** At one try a second, this outlasts a restart of the console. */
 const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 1000 }, retryCount: 60 };
 
+/** A turn whose start was held up for longer, as in an outage, reads its instructions again. */
+const MAX_INSTRUCTIONS_AGE_MS = 1000;
+
 /** All that a caller learns of an approval. */
 const APPROVAL_NOTE = "Waiting for the agent's owner";
 
@@ -62,6 +65,12 @@ export type TurnHooks = {
   /** The source cannot carry an artifact's bytes as they are, so those go through `attach`. */
   attachesArtifacts?: boolean;
   maxBytes: number;
+};
+
+type RunningTurn = {
+  controller: AbortController;
+  slot: Slot;
+  instructions(retries: number): Promise<{ text: string; anima?: number } | undefined>;
 };
 
 /** Runs turns from every source on the back end, with limited concurrency and in order within a context. */
@@ -111,9 +120,10 @@ export class TurnScheduler {
       if (this.#stopped || this.isOverBudget || record.isStopped) return undefined;
       this.#running.add(controller);
       record.abort = abort;
+      const instructions = this.#readInstructionsAhead(request);
       if (!(await this.#beginCounted(() => hooks.begin(abort)))) return undefined;
       record.update({ state: "working", beganAt: Date.now(), note: undefined });
-      const finish = await this.#work(request, hooks, controller, slot);
+      const finish = await this.#work(request, hooks, { controller, slot, instructions });
       record.finish(finish);
       this.options.onTurn?.(request, finish);
       return finish;
@@ -136,6 +146,14 @@ export class TurnScheduler {
     for (const turn of this.#running) turn.abort(reason);
   }
 
+  /** Starts the first attempt at once, so that it overlaps with the request that begins the turn. */
+  #readInstructionsAhead({ biome }: TurnRequest): RunningTurn["instructions"] {
+    const read = async () => this.options.instructions?.(biome);
+    const [first, startedAt] = [read(), Date.now()];
+    first.catch(() => {});
+    return (retries) => (retries === 0 && Date.now() - startedAt < MAX_INSTRUCTIONS_AGE_MS ? first : read());
+  }
+
   /** The turn is counted first, so that several which begin at once cannot pass the budget together. */
   async #beginCounted(begin: () => Promise<boolean>): Promise<boolean> {
     const at = Date.now();
@@ -152,8 +170,7 @@ export class TurnScheduler {
   async #work(
     request: TurnRequest,
     hooks: TurnHooks,
-    controller: AbortController,
-    slot: Slot,
+    { controller, slot, instructions: readInstructions }: RunningTurn,
   ): Promise<TurnResult> {
     const { record, attachesArtifacts, maxBytes } = hooks;
     const { backend, timeoutSeconds, openTools, activity, onError } = this.options;
@@ -192,7 +209,6 @@ export class TurnScheduler {
     const opened = openTools?.(request, { signal, slot, trace: record });
     let finish: TurnResult;
     try {
-      const readInstructions = async () => this.options.instructions?.(request.biome);
       const { text: instructions = "", anima } =
         (await withRetry(readInstructions, { ...INSTRUCTIONS_RETRY, signal })) ?? {};
       record.update({ anima });

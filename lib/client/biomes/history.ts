@@ -78,8 +78,7 @@ async function loadHistory(reader: PinnedReader, name: string): Promise<BiomeHis
     return { content: { document }, signer, author: document.ownerEns };
   });
   const history = { name, versions, versionRecord: versionChanges.at(-1)?.value.trim() };
-  if (versions.some(({ state }) => state === "pending")) reader.isReusable = false;
-  else {
+  if (versions.every(({ state }) => state !== "pending")) {
     const dependencies = await readDependencies([...authors]).catch(() => undefined);
     if (dependencies) verified.set(roots, { history, authors: [...authors], dependencies });
   }

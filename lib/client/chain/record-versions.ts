@@ -58,6 +58,7 @@ export async function verifyRecordVersions<T>(
       return { state: "refused", root, position, detail, retired: content };
     } catch (error) {
       const state = error instanceof InvalidDocumentError ? "refused" : "pending";
+      if (state === "pending") reader.isReusable = false;
       return { state, root, position, detail: formatError(error) };
     }
   }

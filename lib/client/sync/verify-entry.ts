@@ -1,4 +1,6 @@
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import type { Address } from "viem";
 import { afterThisTick } from "#tick";
 import { formatError, isRetryable } from "@/lib/network/errors";
 import type { BlobStore } from "@/lib/network/network";
@@ -16,6 +18,9 @@ const CHECK_TIMEOUT_MS = 90_000;
 /** Beyond this rank, an account's pointers to missing blobs get a longer back-off. */
 const FLOOD_THRESHOLD = 16;
 
+/** The name that each account last sent for. It is only a guess at what to fetch, and proves nothing. */
+const lastSenders = new LRUCache<Address, string>({ max: 1000 });
+
 type CheckContext = { blobs: BlobStore; reader: PinnedReader; now(): number };
 
 /** Downloads and verifies a pending entry. It never rejects: a failure is returned as a verdict. */
@@ -26,6 +31,9 @@ export async function verifyCacheEntry(
   let downloaded = false;
   const { retention } = reader.chain;
   async function verify(): ReturnType<InboxSource["verify"]> {
+    const likelySender = pointer.block === reader.head && lastSenders.get(pointer.appender);
+    // Someone waits for a message this new, so its sender's records are read while it downloads.
+    if (likelySender) reader.checkSender(likelySender, pointer, () => {}).catch(() => {});
     const blob = await blobs.download(pointer.root);
     const signed = await runTimeSliced(async () => {
       await assertMatchesRoot(blob, pointer.root);
@@ -41,6 +49,7 @@ export async function verifyCacheEntry(
   try {
     const timedOut = new Error("The network took too long to answer.");
     const proof = await withTimeout(CHECK_TIMEOUT_MS, verify(), timedOut);
+    if (proof) lastSenders.set(pointer.appender, proof.envelope.from);
     return proof ? { state: "verified", ...proof } : { state: "unrelated" };
   } catch (error) {
     if (error instanceof InvalidDocumentError) {

@@ -3,10 +3,9 @@ import { delimiter } from "node:path";
 import { promisify } from "node:util";
 import { sleep } from "@/lib/network/retry";
 import type { ToolAccess } from "../../backend";
+import { watchProcessGroup } from "./watchdog";
 
 const KILL_GRACE_MS = 2000;
-
-const WATCHDOG = 'read _; kill -s KILL -- "-$0"; [ -z "$1" ] || rm -rf -- "$1"';
 
 export type Program = {
   command: string;
@@ -41,11 +40,7 @@ export function spawnProcessTree({ command, args, env, cwd }: Program, folder = 
   child.stdin.on("error", () => {});
   const { pid } = child;
   if (pid === undefined) return { child, end: async () => {} };
-  // The watchdog waits on its stdin, which closes however the runner dies, and then kills the group.
-  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, `${pid}`, folder], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  }).on("error", () => {});
+  const release = watchProcessGroup(pid, folder);
   return {
     child,
     async end(askToExit) {
@@ -53,7 +48,7 @@ export function spawnProcessTree({ command, args, env, cwd }: Program, folder = 
       const before = askToExit ? await groupsUnder(pid) : [];
       await askToExit?.();
       await killGroups([...new Set([...before, ...(await groupsUnder(pid))])]);
-      watchdog.kill("SIGKILL");
+      release();
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
     },
   };

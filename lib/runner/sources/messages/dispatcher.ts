@@ -44,6 +44,12 @@ export type DispatchOptions = {
   onStranger?(stranger: UnacceptedSender): void;
 };
 
+/** Taken before a sync, so that the sync sees every answer posted by `now`, and the reply of every ended turn. */
+type SyncMark = { now: number; endedTurns: number };
+type RecentRead = SyncMark & { rules: AdmissionRules };
+/** The owner has asked for the turn, or has stopped it. */
+type Override = "run" | "stop";
+
 type Dependencies = SourceContext &
   DispatchOptions & {
     progress: MessageProgress;
@@ -59,6 +65,7 @@ type Dependencies = SourceContext &
 export class MessageDispatcher {
   readonly records: MessageRecords;
   isStopped = false;
+  #endedTurns = 0;
   #lastRules: AdmissionRules | undefined;
   readonly #turns = new Set<MessageTurn>();
   readonly #announced = new WeakSet<InboxMessage>();
@@ -78,13 +85,18 @@ export class MessageDispatcher {
     }
   }
 
+  beforeSync(): SyncMark {
+    return { now: this.deps.now() / 1000, endedTurns: this.#endedTurns };
+  }
+
   waitsForOther(message: InboxMessage): boolean {
     const begun = this.#begunElsewhere.get(message);
     if (!begun || this.deps.now() - begun.since > MAX_WAIT_FOR_OTHER_MS) return false;
     return this.deps.presence.mayStillFinish(begun.instance);
   }
 
-  async admit(duties: Map<InboxMessage, Duty>): Promise<void> {
+  /** `synced` is what `beforeSync` returned ahead of the sync that found these duties. */
+  async admit(duties: Map<InboxMessage, Duty>, synced: SyncMark): Promise<void> {
     const { rules, relaysTo, progress } = this.deps;
     const pending = [...duties.keys()];
     const acceptedBy = (each?: AdmissionRules) =>
@@ -108,7 +120,7 @@ export class MessageDispatcher {
       if (!message.biome && message.envelope.from === relaysTo) progress.settle(message);
       else if (surplus.has(message))
         this.#drop(subject, `of the held messages, only the last ${MAX_HELD_MESSAGES_ANSWERED} are`);
-      else this.#dispatch(subject, admission, duties.get(message));
+      else this.#dispatch(subject, admission, duties.get(message), { ...synced, rules: current });
     }
   }
 
@@ -148,7 +160,7 @@ export class MessageDispatcher {
     return true;
   }
 
-  #dispatch(subject: Subject, admission: Admission, duty: Duty | undefined): void {
+  #dispatch(subject: Subject, admission: Admission, duty: Duty | undefined, read: RecentRead): void {
     const { progress, scheduler, inFlight } = this.deps;
     const { message, request } = subject;
     const id = messageIdOf(message);
@@ -167,7 +179,9 @@ export class MessageDispatcher {
     } else if (scheduler.isOverBudget) record.update({ note: "Waiting, because the daily budget is spent" });
     else {
       const contextId = contextIdOf(message, admission.scope, request);
-      inFlight.start(id, () => scheduler.runInOrder(contextId, () => this.#answer(message, record)));
+      inFlight.start(id, () =>
+        scheduler.runInOrder(contextId, () => this.#answer(message, record, undefined, read)),
+      );
     }
   }
 
@@ -203,12 +217,34 @@ export class MessageDispatcher {
     return readOwnershipScopes({ reader, journal: this.deps.journal, onError }, messages);
   }
 
-  async #answer(message: InboxMessage, record: TurnRecord, override?: "run" | "stop"): Promise<void> {
+  /** A turn that was queued behind another syncs again, because its history needs that turn's reply. */
+  async #refresh(read: RecentRead | undefined): Promise<RecentRead> {
+    if (read?.endedTurns === this.#endedTurns) return read;
+    const mark = this.beforeSync();
+    const [, rules] = await Promise.all([this.deps.connection().inbox.sync(), this.deps.rules()]);
+    return { ...mark, rules };
+  }
+
+  async #answer(
+    message: InboxMessage,
+    record: TurnRecord,
+    override?: Override,
+    read?: RecentRead,
+  ): Promise<void> {
+    try {
+      await this.#planAndRun(message, record, override, await this.#refresh(read));
+    } finally {
+      this.#endedTurns++;
+    }
+  }
+
+  async #planAndRun(
+    message: InboxMessage,
+    record: TurnRecord,
+    override: Override | undefined,
+    { now, rules }: RecentRead,
+  ): Promise<void> {
     const { connection, conversations, progress, replies, loopLimits, now: clock } = this.deps;
-    // The time is read first, so that the sync sees every answer that was posted by then.
-    const now = clock() / 1000;
-    // Sync again: this turn may have been queued for long, and its history needs the previous turn's reply.
-    const [, rules] = await Promise.all([connection().inbox.sync(), this.deps.rules()]);
     const conversation = conversations()(message);
     const duty = chooseDuty(message, conversation, now, override);
     if (!duty || !record.isOpen || (record.isStopped && override !== "stop")) return;
@@ -251,7 +287,7 @@ function chooseDuty(
   message: InboxMessage,
   conversation: ConversationState,
   now: number,
-  override: "run" | "stop" | undefined,
+  override: Override | undefined,
 ): TurnDuty | undefined {
   const request = conversation.requests.get(message.pointer.root);
   if (override === "run") return request ? { type: "answer", request } : { type: "reply" };

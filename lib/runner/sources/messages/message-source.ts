@@ -133,12 +133,12 @@ export class MessageSource implements TurnSource {
     if (presence.roster.restoredAt !== this.#restoredAt) await this.#startAfterRestore();
     const { inbox } = this.#connection;
     if (!inbox.biomes.directory.complete) await this.#followAccepted();
-    const now = this.#now() / 1000;
+    const mark = this.#dispatcher.beforeSync();
     await inbox.sync();
     if (this.#dispatcher.isStopped) return;
     this.options.onSync?.();
     const messages = this.#messages();
-    const duties = this.#pendingAmong(messages, now);
+    const duties = this.#pendingAmong(messages, mark.now);
     const pending = [...duties.keys()];
     const pendingIds = new Set(pending.map(messageIdOf));
     this.#dispatcher.records.keepOnly(
@@ -153,7 +153,7 @@ export class MessageSource implements TurnSource {
     const isDue = (message: InboxMessage) =>
       !this.#progress.isHeld(message) && duties.get(message)?.type !== "wait";
     this.#hadPending = !this.options.scheduler.isOverBudget && pending.some(isDue);
-    if (!onlyHeld || this.#polls++ % POLLS_PER_RECHECK === 0) await this.#dispatcher.admit(duties);
+    if (!onlyHeld || this.#polls++ % POLLS_PER_RECHECK === 0) await this.#dispatcher.admit(duties, mark);
   }
 
   async #startAfterRestore(): Promise<void> {

@@ -38,6 +38,7 @@ import { MESSAGE_RETENTION_SECONDS, messageIdOf, toMessageRef } from "./progress
 import { type AnswerFields, buildAnswerText, buildReplyText } from "./reply-text";
 
 const RETRY_MS = 1000;
+const TOP_UP_EVERY_MS = 10_000;
 
 type ReplyMeta = {
   /** The id under which the console reserves the message for this reply. */
@@ -86,6 +87,7 @@ type ReplySenderOptions = SourceContext & {
 /** Journals replies, and has the outbox send each exactly once, across restarts, restores and runners. */
 export class ReplySender {
   readonly #outbox: Outbox<ReplyMeta>;
+  #toppedUpAt = 0;
 
   constructor(readonly options: ReplySenderOptions) {
     const { journal, messages, signal, onError } = options;
@@ -256,12 +258,16 @@ export class ReplySender {
       throw new TransientError("The console was restored, so a reply is sent again.");
   }
 
+  /** On the local network. One top-up pays for far more replies than fit in `TOP_UP_EVERY_MS`. */
+  async #topUp({ network, identity }: Agent): Promise<void> {
+    if (Date.now() < this.#toppedUpAt + TOP_UP_EVERY_MS) return;
+    await network.faucet?.(identity.address);
+    this.#toppedUpAt = Date.now();
+  }
+
   async #permit(agent: Agent, { letter, meta }: OutboxEntry<ReplyMeta>): Promise<void> {
     const relationship = meta?.relationship;
-    const [{ policy, consentOf }] = await Promise.all([
-      this.options.rules(),
-      agent.network.faucet?.(agent.identity.address),
-    ]);
+    const [{ policy, consentOf }] = await Promise.all([this.options.rules(), this.#topUp(agent)]);
     if (consentOf(letter.to) === "blocked")
       throw new RecipientChangedError(`The agent has blocked or left ${letter.to} since the turn began.`);
     await assertPolicyAllowsSend(policy, letter, () => true);
