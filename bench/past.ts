@@ -30,7 +30,8 @@ export async function benchBiomeChanges(sandbox: BenchSandbox): Promise<void> {
   const { openAgent } = await sandbox.startConsole();
   const { hermes: parent } = await openAgent("members.eth");
   const labels = Array.from({ length: MEMBER_COUNT - 1 }, (_, index) => `member-${index}`);
-  await parent.createAgents(labels);
+  for (let start = 0; start < labels.length; start += 50)
+    await parent.createAgents(labels.slice(start, start + 50));
   const members = labels.map((label) => `${label}.members.eth`);
   async function prepare(changes: number): Promise<() => Promise<number>> {
     const { name: owner, hermes } = await openAgent(`owner-${changes}.eth`);

@@ -4,6 +4,7 @@ import type { InheritedAddressCheck } from "../chain/inherited-address";
 import type { NameOwner } from "../chain/name-owners";
 import type { Database } from "../db/database";
 import { ignoreWriteFailure } from "../db/outages";
+import { preparedQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
 
 export type AgentEndpoint = {
@@ -38,6 +39,10 @@ const parseEndpointSettings = ({ settings }: { settings: string }): EndpointSett
 const hashId = (...parts: string[]): string =>
   createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
 
+const selectEndpoints = preparedQuery((db, id: string, interimId: string) =>
+  db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]),
+);
+
 /**
  * An endpoint is keyed by name and owner, so a transferred name leaves its tasks and tokens behind. Until the
  * new owner replaces `addr`, the old owner's key still manages the name. Anything that key sets up goes to an
@@ -53,7 +58,7 @@ async function findRow(
   const { owner = "", address, team } = nameOwner;
   const key = team ? [name, owner, team.lead, team.leadOwner ?? ""] : [name, owner];
   const [id, interimId] = [hashId(...key), hashId(...key, address ?? "")];
-  const rows = await db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]).execute();
+  const rows = await selectEndpoints(db, id, interimId);
   const interim = rows.find((each) => each.id === interimId);
   if (interim) return { id: interimId, row: interim };
   const [row] = rows;

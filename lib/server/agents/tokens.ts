@@ -2,6 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import { isLocalCaller, LOCAL_CALLER, type NewToken, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";
 import type { Database } from "../db/database";
+import { preparedQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
 import { foldText } from "../search/fold";
 import { selectOwnedTasks } from "../tasks/task";
@@ -16,11 +17,19 @@ export type TokenRow = Tables["tokens"];
 /** A token has 256 random bits, so a plain hash of it cannot be reversed. */
 export const hashToken = (token: string): string => createHash("sha256").update(token).digest("hex");
 
+const selectTokens = preparedQuery((db, endpointId: string) =>
+  db.selectFrom("tokens").selectAll().where("endpoint_id", "=", endpointId),
+);
+const selectRevokedAt = preparedQuery((db, id: string) =>
+  db.selectFrom("tokens").select("revoked_at").where("id", "=", id),
+);
+
 /** Includes the revoked ones. */
-export const readAllTokens = async (db: Database, ...endpointIds: string[]): Promise<TokenRow[]> =>
-  endpointIds.length === 0
-    ? []
-    : db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
+export async function readAllTokens(db: Database, ...endpointIds: string[]): Promise<TokenRow[]> {
+  const [first, second] = endpointIds;
+  if (second === undefined) return first === undefined ? [] : selectTokens(db, first);
+  return db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
+}
 
 export const isTokenActive = ({ revoked_at }: TokenRow): boolean => revoked_at === null;
 
@@ -63,8 +72,8 @@ export async function revokeToken(db: Database, { id, endpoint_id }: TokenRow): 
 }
 
 export async function isTokenRevoked(db: Database, caller: string): Promise<boolean> {
-  const query = db.selectFrom("tokens").select("revoked_at").where("id", "=", caller);
-  return Boolean((await query.executeTakeFirst())?.revoked_at);
+  const [token] = await selectRevokedAt(db, caller);
+  return Boolean(token?.revoked_at);
 }
 
 /** `local`, plus a few characters of the hash that distinguishes local senders. */

@@ -2,8 +2,17 @@ import { LRUCache } from "lru-cache";
 import type { Address } from "viem";
 import type { Database } from "../db/database";
 import { isWriteFailure } from "../db/outages";
+import { preparedQuery } from "../db/prepared";
 
 const MAX_IN_MEMORY = 10_000;
+
+const selectAddresses = preparedQuery((db, session: string, now: number) =>
+  db
+    .selectFrom("session_addresses")
+    .select("address")
+    .where("session", "=", session)
+    .where("expires_at", ">", now),
+);
 
 /**
  * Stores sign-in nonces and sessions in the database. While it is unwritable, new ones are kept in memory,
@@ -55,12 +64,7 @@ export class SessionStore {
 
   async addressesOf(session: string): Promise<Address[]> {
     if (this.#ended.has(session)) return [];
-    const rows = await this.db
-      .selectFrom("session_addresses")
-      .select("address")
-      .where("session", "=", session)
-      .where("expires_at", ">", Date.now())
-      .execute();
+    const rows = await selectAddresses(this.db, session, Date.now());
     const addresses = new Set(rows.map(({ address }) => address));
     for (const [address, expiresAt] of this.#unsavedSessions.get(session) ?? [])
       if (expiresAt > Date.now()) addresses.add(address);

@@ -48,26 +48,33 @@ export async function offerTurns(
   { endpointId, runner, max, deadlineMs }: OfferRequest,
 ): Promise<TaskTurn[]> {
   const lease = randomUUID();
-  const offered = await log.write(async (batch) => {
-    const free = await batch.find(
-      (query) =>
-        query
-          .where("endpoint_id", "=", endpointId)
-          .where("state", "=", "queued")
-          .where(({ not, exists }) =>
-            not(exists(selectPausedEndpoints(batch.db).where("id", "=", endpointId))),
-          )
-          .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]))
-          .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
-          .orderBy("id")
-          .limit(max),
-      { skipLocked: true },
-    );
-    // The tasks are copied, because a later write in this batch may change them again.
-    return free
-      .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
-      .map((task) => ({ ...task }));
-  });
+  const offered = await log.write(
+    async (batch) => {
+      const free = await batch.find(
+        (query) =>
+          query
+            .where("endpoint_id", "=", endpointId)
+            // With a bound state or limit, SQLite would plan the query again for each call.
+            .where("state", "=", sql.lit("queued"))
+            .where(({ not, exists }) =>
+              not(exists(selectPausedEndpoints(batch.db).where("id", "=", endpointId))),
+            )
+            .where(({ or, eb }) =>
+              or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]),
+            )
+            .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
+            .orderBy("id")
+            .limit(sql.lit(max)),
+        { skipLocked: true },
+      );
+      // The tasks are copied, because a later write in this batch may change them again.
+      return free
+        .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
+        .map((task) => ({ ...task }));
+      // If a power cut undoes an offer, its runner is refused the start, and the task is offered again.
+    },
+    { flush: false },
+  );
   const [labelOf, events, past] = await Promise.all([
     loadCallerLabels(log.db, offered.some(({ caller }) => !isLocalCaller(caller)) ? [endpointId] : []),
     readEventsOfTasks(log.db, offered),

@@ -5,6 +5,7 @@ import { createTaskRecord } from "@/lib/a2a/state-machine";
 import { type Dialect, hasEnded, isSettled } from "@/lib/a2a/task/events";
 import { previewOf } from "@/lib/a2a/task/message";
 import type { Database } from "../db/database";
+import { preparedQuery } from "../db/prepared";
 import type { TaskBatch } from "./batch";
 import { findTaskAskedAbout, repeatsLastMessage } from "./resume";
 import {
@@ -121,10 +122,12 @@ export function createTask(
   return task;
 }
 
+const selectByMessageKey = preparedQuery((db, key: string) =>
+  db.selectFrom("task_events").select("task_id").where("message_key", "=", key),
+);
+
 export async function findTaskByMessageKey(batch: TaskBatch, key: string): Promise<StoredTask | undefined> {
-  const stored = () =>
-    batch.db.selectFrom("task_events").select("task_id").where("message_key", "=", key).executeTakeFirst();
-  const id = batch.messages.get(key) ?? (await stored())?.task_id;
+  const id = batch.messages.get(key) ?? (await selectByMessageKey(batch.db, key))[0]?.task_id;
   return id === undefined ? undefined : batch.get(id);
 }
 

@@ -1,10 +1,18 @@
 import type { TaskStateMachine } from "@/lib/a2a/state-machine";
 import type { Database } from "../db/database";
+import { inTransaction } from "../db/transaction";
 import { type NewAuditEntry, TaskBatch } from "./batch";
 import { TaskSignals } from "./signals";
 
 type Work<T> = (batch: TaskBatch) => T | Promise<T>;
-type PendingWrite = { work: Work<unknown>; resolve(result: unknown): void; reject(error: unknown): void };
+type PendingWrite = {
+  work: Work<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+  flush: boolean;
+};
+
+const MAX_GATHER_TURNS = 8;
 
 type TaskLogOptions = {
   /** The console's secret, which seals what only a task's owner may read. */
@@ -36,10 +44,13 @@ export class TaskLog {
     this.#fixedHomeAgent = fixedHomeAgent;
   }
 
-  /** `work` may run twice, so it must have no side effects outside its batch. */
-  write<T>(work: Work<T>): Promise<T> {
+  /**
+   * `work` may run twice, so it must have no side effects outside its batch. Pass `flush: false` for a write
+   * that a power cut may undo without harm. The next flush saves it too.
+   */
+  write<T>(work: Work<T>, { flush = true } = {}): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.#pending.push({ work, resolve, reject });
+      this.#pending.push({ work, resolve, reject, flush });
       this.#writing ??= this.#drain();
     });
   }
@@ -62,8 +73,7 @@ export class TaskLog {
 
   async #drain(): Promise<void> {
     do {
-      // Yielding one event loop turn lets requests that have already arrived join this group.
-      await new Promise(setImmediate);
+      await this.#gather();
       const group = this.#pending.splice(0);
       // If the group fails, each write is retried alone, so that one bad write does not fail the others.
       await this.#commit(group).catch(async () => {
@@ -73,12 +83,22 @@ export class TaskLog {
     this.#writing = undefined;
   }
 
+  /** Yields to the event loop for as long as each turn brings more writes, so that they share one flush. */
+  async #gather(): Promise<void> {
+    for (let [turns, seen] = [0, 0]; turns < MAX_GATHER_TURNS && seen < this.#pending.length; turns++) {
+      seen = this.#pending.length;
+      await new Promise(setImmediate);
+      await new Promise(setImmediate);
+    }
+  }
+
   /** Rejects only if nothing was written, so that the group can safely be retried. */
   async #commit(group: PendingWrite[]): Promise<void> {
     const results: unknown[] = [];
     let finished: TaskBatch | undefined;
     try {
-      await this.db.transaction().execute(async (transaction) => {
+      const flush = group.some((write) => write.flush);
+      await inTransaction(this.db, { flush }, async (transaction) => {
         const batch = new TaskBatch(transaction, this.now(), this.secret, this.#fixedHomeAgent);
         for (const { work } of group) results.push(await work(batch));
         await batch.finish();

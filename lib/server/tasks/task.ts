@@ -1,6 +1,7 @@
 import type { TaskRecord } from "@/lib/a2a/state-machine";
 import type { Dialect, StoredTaskEvent, TaskDirection, TaskEvent } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
+import { preparedQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
 
 export type TaskMessageEvent = Extract<TaskEvent, { type: "message" }>;
@@ -126,19 +127,25 @@ type EventRow = Pick<Tables["task_events"], "seq" | "at" | "body">;
 
 const eventFromRow = ({ seq, at, body }: EventRow): StoredTaskEvent => ({ ...JSON.parse(body), seq, at });
 
+const eventsAfter = (db: Database, taskId: string, after: number) =>
+  db
+    .selectFrom("task_events")
+    .select(["seq", "at", "body"])
+    .where("task_id", "=", taskId)
+    .where("seq", ">", after)
+    .orderBy("seq");
+const selectEventsAfter = preparedQuery(eventsAfter);
+
 export async function readTaskEvents(
   db: Database,
   taskId: string,
   after = 0,
   limit?: number,
 ): Promise<StoredTaskEvent[]> {
-  const query = db
-    .selectFrom("task_events")
-    .select(["seq", "at", "body"])
-    .where("task_id", "=", taskId)
-    .where("seq", ">", after)
-    .orderBy("seq");
-  return (await (limit ? query.limit(limit) : query).execute()).map(eventFromRow);
+  const rows = limit
+    ? eventsAfter(db, taskId, after).limit(limit).execute()
+    : selectEventsAfter(db, taskId, after);
+  return (await rows).map(eventFromRow);
 }
 
 /** Returns each task's events, up to the `seq` that the task had when it was read. */
