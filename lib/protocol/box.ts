@@ -3,6 +3,7 @@ import * as z from "zod";
 import { base64 } from "#base64";
 import { deriveBoxKey } from "#x25519";
 import { nonceField } from "./fields";
+import { randomBytes } from "./random";
 import { fromUtf8, toUtf8 } from "./text";
 
 /** X25519 keys, in base64. */
@@ -16,7 +17,7 @@ export type ClockAndRandom = { now(): number; randomBytes(length: number): Uint8
 
 export const systemClockAndRandom: ClockAndRandom = {
   now: () => Math.floor(Date.now() / 1000),
-  randomBytes: (length) => crypto.getRandomValues(new Uint8Array(length)),
+  randomBytes,
 };
 
 // Key agreement costs 70 times as much as a decryption. A `WeakMap`, so that locking also drops this cache.

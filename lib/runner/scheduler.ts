@@ -27,6 +27,9 @@ const INSTRUCTIONS_RETRY = { backoff: { ...fixedDelay(1000), maxRetryAfterMs: 10
 /** A turn whose start was held up for longer, as in an outage, reads its instructions again. */
 const MAX_INSTRUCTIONS_AGE_MS = 1000;
 
+/** Without a reason, `abort` makes an error for each turn, whose stack trace costs more than a quick turn. */
+const TURN_ENDED = new DOMException("The turn has ended.", "AbortError");
+
 /** All that a caller learns of an approval. */
 const APPROVAL_NOTE = "Waiting for the agent's owner";
 
@@ -229,7 +232,7 @@ export class TurnScheduler {
       finish = { state: "failed", reason: isTurnError ? formatError(error) : reasonFor(error) };
     }
     cancelTimeout?.();
-    ended.abort();
+    ended.abort(TURN_ENDED);
     await files.idle();
     const halted = opened?.close();
     if (halted) finish = { ...finish, state: "failed", reason: halted };

@@ -28,6 +28,7 @@ import { DatabaseWriteCheck } from "./db/write-check";
 import { createChainWatcher, findParties } from "./events/chain-watcher";
 import { OpenStreams } from "./events/open-streams";
 import { withFastPath } from "./fast-path";
+import { pauseAsyncContextWhenIdle } from "./http/async-context";
 import { createHealthCheck } from "./http/health";
 import { type HttpHandler, type HttpServer, startHttpServer } from "./http/server";
 import { PeriodicJobs } from "./jobs/periodic-jobs";
@@ -240,10 +241,12 @@ async function assertFetchable(url: string): Promise<void> {
 
 async function startNext({ server, url }: HttpServer, dev: boolean): Promise<HttpHandler> {
   Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: dev ? "development" : "production" });
+  const wrap = dev ? undefined : pauseAsyncContextWhenIdle();
   const { default: next } = await import("next");
   const dir = dev ? process.cwd() : fileURLToPath(new URL("web", import.meta.url));
   const { hostname, port } = new URL(url);
   const app = next({ dev, dir, hostname, port: Number(port || 80), httpServer: server, quiet: !dev });
   await app.prepare();
-  return app.getRequestHandler();
+  const handler = app.getRequestHandler();
+  return wrap?.(handler) ?? handler;
 }

@@ -57,6 +57,7 @@ export class ActivityLog {
   #wasSpent = false;
   #retryUntil = 0;
   #timer: { handle: NodeJS.Timeout; at: number } | undefined;
+  #savingSoon: NodeJS.Timeout | undefined;
   #polling: Poller | undefined;
 
   constructor(readonly options: ActivityLogOptions) {
@@ -145,6 +146,7 @@ export class ActivityLog {
       if (summary.state === "needs-approval") this.#alert({ kind: "approval", turn: summary.id });
       // A task has its own durable record, so the many quick ones are saved together.
       if (summary.source !== "task" || this.#store.has(summary.id)) this.#save();
+      else if (!record.isOpen) this.#saveEndedSoon();
     }
     const at = Date.now() + DELAY_MS[change];
     if (!this.#polling || (this.#timer && this.#timer.at <= at)) return;
@@ -156,6 +158,17 @@ export class ActivityLog {
     }, DELAY_MS[change]);
     this.#timer = { handle, at };
   };
+
+  /** After the tasks' results have left, while the runner would only wait for the console's response. */
+  #saveEndedSoon(): void {
+    this.#savingSoon ??= setTimeout(() => {
+      this.#savingSoon = undefined;
+      if (!this.#polling) return;
+      const ended = [...this.#changed].filter(({ isOpen }) => !isOpen);
+      this.#store.save(ended);
+      for (const record of ended) this.#changed.delete(record);
+    });
+  }
 
   #save(): void {
     this.#store.save([...this.#changed]);

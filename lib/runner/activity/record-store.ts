@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { MAX_TURNS_PER_SYNC, type TurnWrite } from "@/lib/api/activity";
 import {
   isOpenState,
@@ -19,6 +20,9 @@ const BEGUN_RANK = 2 ** 44;
 
 type SavedRecord = { summary: TurnSummary; detail: TurnDetail; savedAt: number };
 
+const lengthOf = ({ summary, detail }: TurnWrite): number =>
+  summary.ciphertext.length + detail.ciphertext.length;
+
 function shrinkToFit(detail: TurnDetail): TurnDetail {
   if (Buffer.byteLength(JSON.stringify(detail)) <= MAX_DETAIL_BYTES) return detail;
   const halve = (text: string) => (text.length > 20 ? `${text.slice(0, text.length / 2)}…` : text);
@@ -37,6 +41,11 @@ export class RecordStore {
   /** The time of each record that the console lacks, by its id. */
   readonly #unsent = new Map<string, number>();
   readonly #saved = new Set<string>();
+  /** Records that have just ended, ready to be sent. Sealing a whole batch at once would hold up other turns. */
+  readonly #recent = new LRUCache<string, TurnWrite>({
+    maxSize: MAX_BATCH_LENGTH,
+    sizeCalculation: lengthOf,
+  });
   #lastTime = 0;
 
   constructor(readonly journal: SqliteStore) {}
@@ -77,7 +86,11 @@ export class RecordStore {
     this.#lastTime = savedAt;
     const values = records.map(({ summary, detail }) => [summary.id, { summary, detail, savedAt }] as const);
     this.journal.putAll(TURN_RECORDS, values, { sync: false });
-    for (const [id] of values) this.#noteSaved(id, savedAt);
+    for (const [id, saved] of values) {
+      this.#noteSaved(id, savedAt);
+      if (isOpenState(saved.summary.state)) this.#recent.delete(id);
+      else this.#recent.set(id, this.#seal(saved));
+    }
   }
 
   /** The next records to send, and a function to call once the console has them. */
@@ -86,12 +99,11 @@ export class RecordStore {
     let length = 0;
     for (const [id, time] of this.#unsent) {
       if (turns.length === MAX_TURNS_PER_SYNC) break;
-      const saved = this.journal.get<SavedRecord>(TURN_RECORDS, id);
+      const turn = this.#recent.get(id) ?? this.#load(id);
       // In a long outage, the journal's limit evicts the oldest records.
-      if (!saved) this.#unsent.delete(id);
+      if (!turn) this.#unsent.delete(id);
       else {
-        const turn = this.#seal(saved);
-        length += turn.summary.ciphertext.length + turn.detail.ciphertext.length;
+        length += lengthOf(turn);
         if (length > MAX_BATCH_LENGTH && turns.length > 0) break;
         turns.push(turn);
         times.push(time);
@@ -106,9 +118,17 @@ export class RecordStore {
   }
 
   forget(ids: string[]): void {
-    for (const id of ids) this.#unsent.delete(id);
+    for (const id of ids) {
+      this.#unsent.delete(id);
+      this.#recent.delete(id);
+    }
     const saved = ids.filter((id) => this.#saved.delete(id));
     if (saved.length > 0) this.journal.delete(TURN_RECORDS, saved, { sync: false });
+  }
+
+  #load(id: string): TurnWrite | undefined {
+    const saved = this.journal.get<SavedRecord>(TURN_RECORDS, id);
+    return saved && this.#seal(saved);
   }
 
   #noteSaved(id: string, time: number): void {

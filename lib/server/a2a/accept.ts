@@ -77,7 +77,7 @@ export async function acceptMessage(
   const event = applyInboundGuard(context, message);
   const webhook = request.configuration?.taskPushNotificationConfig;
 
-  const outcome = await call.taskLog.write(async (batch) => {
+  const writing = call.taskLog.write(async (batch) => {
     const submitted = await submitMessage(batch, {
       ...getTaskScope(context),
       dialect,
@@ -101,6 +101,9 @@ export async function acceptMessage(
     batch.audit(callerAuditEntry({ ...context, taskId: task.id }, "ok", detail.filter(Boolean).join(" ")));
     return submitted;
   });
+  // A runner that waits for work then makes its offer in the same transaction.
+  call.taskLog.signals.emit(`queued:${endpoint.id}`);
+  const outcome = await writing;
   if ("refused" in outcome) throw refusalToError(outcome.refused, context);
   context.audited = true;
   context.legacyTask = dialect === "legacy";

@@ -59,7 +59,9 @@ export class EndpointRequestHandler implements A2ARequestHandler {
       const view = firstView ?? (await readCallerTaskView(this.#log, task.id));
       return this.#toWireTask(task, view, historyLength);
     }
-    const view = await awaitReply(this.#log, task.id, getReplyWaitMs(this.context), call.request.signal);
+    const view = await awaitReply(this.#log, task.id, getReplyWaitMs(this.context), call.request.signal, {
+      isNew: event !== undefined,
+    });
     if (await this.#isRevoked()) throw taskNotFoundError();
     return this.#toWireTask(task, view, historyLength);
   }

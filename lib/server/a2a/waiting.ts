@@ -31,8 +31,12 @@ export async function awaitReply(
   id: string,
   ms: number,
   signal: AbortSignal,
+  { isNew = false } = {},
 ): Promise<TaskView> {
+  let checks = 0;
   async function check(): Promise<TaskView | undefined> {
+    // A task that was stored in this same tick cannot have settled.
+    if (checks++ === 0 && isNew) return undefined;
     // Read errors are ignored, so that the wait survives a restart of the database.
     const view = await readCallerTaskView(log, id).catch(() => undefined);
     return view && isSettled(view.state) ? view : undefined;

@@ -58,6 +58,7 @@ export class TaskBatch {
   readonly topics = new Set<SignalTopic>();
   /** Maps the key of each message stored in this batch to its task id. */
   readonly messages = new Map<string, string>();
+  readonly added: StoredTask[] = [];
   readonly #tasks = new Map<string, StoredTask>();
   readonly #chunks = new Map<StoredTask, Map<string, ArtifactChunk[]>>();
   readonly #changed = new Set<StoredTask>();
@@ -78,12 +79,15 @@ export class TaskBatch {
     readonly fixedHomeAgent?: string,
   ) {}
 
-  /** Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. */
+  /**
+   * Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. With
+   * `asStored`, the query may not see this batch's changes, though the tasks that it returns have them.
+   */
   async find(
     narrow: (query: TaskQueryBuilder) => TaskQueryBuilder,
-    { skipLocked = false } = {},
+    { skipLocked = false, asStored = false } = {},
   ): Promise<StoredTask[]> {
-    await this.flush();
+    if (!asStored) await this.flush();
     const tasks = await this.#select(narrow, skipLocked);
     for (const task of tasks) await this.#loadChunks(task);
     return tasks;
@@ -125,6 +129,7 @@ export class TaskBatch {
 
   add(task: StoredTask): void {
     this.#tasks.set(task.id, task);
+    this.added.push(task);
     this.#count(task, 1);
   }
 

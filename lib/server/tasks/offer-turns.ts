@@ -11,6 +11,8 @@ import { LIMITS } from "@/lib/protocol/limits";
 import { selectPausedEndpoints } from "../agents/endpoints";
 import { loadCallerLabels } from "../agents/tokens";
 import type { Database } from "../db/database";
+import { preparedQuery } from "../db/prepared";
+import type { TaskBatch } from "./batch";
 import { eventsVisibleToCaller } from "./callers-view";
 import { isFirstInContext } from "./submit";
 import {
@@ -42,39 +44,42 @@ const aheadInContext = (db: Database) =>
       sql<boolean>`(other.state || '' = 'working' or (other.state || '' = 'queued' and other.id < tasks.id))`,
     );
 
+const selectPaused = preparedQuery((db, id: string) => selectPausedEndpoints(db).where("id", "=", id));
+
+/** A task that opens a context can be offered in the batch that adds it, so its row is written only once. */
+async function findFreeTasks(batch: TaskBatch, endpointId: string, max: number): Promise<StoredTask[]> {
+  if ((await selectPaused(batch.db, endpointId)).length > 0) return [];
+  const stored = await batch.find(
+    (query) =>
+      query
+        .where("endpoint_id", "=", endpointId)
+        // With a bound state or limit, SQLite would plan the query again for each call.
+        .where("state", "=", sql.lit("queued"))
+        .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]))
+        .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
+        .orderBy("id")
+        .limit(sql.lit(max)),
+    { skipLocked: true, asStored: true },
+  );
+  const added = batch.added.filter(
+    (task) => task.endpointId === endpointId && task.direction === "inbound" && isFirstInContext(task),
+  );
+  return [...new Set([...stored, ...added])].slice(0, max);
+}
+
 /** Offers the oldest queued tasks to a runner, at most one from each context. */
 export async function offerTurns(
   log: TaskLog,
   { endpointId, runner, max, deadlineMs }: OfferRequest,
 ): Promise<TaskTurn[]> {
   const lease = randomUUID();
-  const offered = await log.write(
-    async (batch) => {
-      const free = await batch.find(
-        (query) =>
-          query
-            .where("endpoint_id", "=", endpointId)
-            // With a bound state or limit, SQLite would plan the query again for each call.
-            .where("state", "=", sql.lit("queued"))
-            .where(({ not, exists }) =>
-              not(exists(selectPausedEndpoints(batch.db).where("id", "=", endpointId))),
-            )
-            .where(({ or, eb }) =>
-              or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]),
-            )
-            .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
-            .orderBy("id")
-            .limit(sql.lit(max)),
-        { skipLocked: true },
-      );
+  const offer = async (batch: TaskBatch) =>
+    (await findFreeTasks(batch, endpointId, max))
+      .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
       // The tasks are copied, because a later write in this batch may change them again.
-      return free
-        .filter((task) => batch.change(task, (machine) => machine.offer(lease, runner)))
-        .map((task) => ({ ...task }));
-      // If a power cut undoes an offer, its runner is refused the start, and the task is offered again.
-    },
-    { flush: false },
-  );
+      .map((task) => ({ ...task }));
+  // If a power cut undoes an offer, its runner is refused the start, and the task is offered again.
+  const offered = await log.write(offer, { flush: false });
   const [labelOf, events, past] = await Promise.all([
     loadCallerLabels(log.db, offered.some(({ caller }) => !isLocalCaller(caller)) ? [endpointId] : []),
     readEventsOfTasks(log.db, offered),

@@ -74,7 +74,8 @@ export class TaskLog {
   async #drain(): Promise<void> {
     do {
       await this.#gather();
-      const group = this.#pending.splice(0);
+      // Offers go last, so that they see the tasks that this group adds.
+      const group = this.#pending.splice(0).sort((a, b) => Number(b.flush) - Number(a.flush));
       // If the group fails, each write is retried alone, so that one bad write does not fail the others.
       await this.#commit(group).catch(async () => {
         for (const one of group) await this.#commit([one]).catch(one.reject);

@@ -200,7 +200,7 @@ export class TaskSource implements TurnSource {
           if (this.options.presence.roster.paused && !resumed) return false;
           this.options.presence.onTaskStart();
           if (!resumed && (await this.#reporter.send(turn, { type: "start" })) === "stop") return false;
-          if (!this.#records.begin(turn)) abort(DISK_FULL_REASON);
+          if (!(await this.#records.begin(turn))) abort(DISK_FULL_REASON);
           if (this.#isResumable) this.#records.keepOffer(turn);
           cancel = () => {
             cancelled = true;
@@ -217,7 +217,7 @@ export class TaskSource implements TurnSource {
     if (!finish || isLeftToNextRun) return {};
     const reported = this.#reporter.send(turn, { type: "finish", ...finish });
     if (!cancelled || finish.state !== "failed")
-      this.#records.saveResult(turn, this.#reporter.resultsOf(turn));
+      await this.#records.saveResult(turn, this.#reporter.resultsOf(turn));
     if (this.#isResumable) this.#records.forgetOffer(turn);
     return { reported };
   }

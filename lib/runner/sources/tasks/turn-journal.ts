@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { partsAsText } from "@/lib/a2a/task/prompt";
 import type { TaskTurn, WorkerEvent } from "@/lib/a2a/task/worker-protocol";
 import type { LinkedReport, TurnOffer } from "@/lib/api/runners";
+import { getOrCreate } from "@/lib/client/store/get-or-create";
 import type { SqliteStore } from "@/lib/client/store/sqlite-store";
 import {
   JOURNAL_LIMITS,
@@ -37,6 +38,7 @@ export const failureEvent = (reason: string): WorkerEvent => ({ type: "finish", 
 export class TurnJournal {
   /** Before this time, the journal was written by a version that recorded no turns. */
   readonly #since: number;
+  readonly #groups = new Map<string, { rows: [string, unknown][]; saved: Promise<boolean> }>();
 
   constructor(
     readonly journal: SqliteStore,
@@ -48,9 +50,9 @@ export class TurnJournal {
   }
 
   /** Returns false if the journal could not be written. */
-  begin(turn: TaskTurn): boolean {
+  begin(turn: TaskTurn): Promise<boolean> {
     const begun: StartedTurn = { lease: turn.lease, at: this.presence.roster.now };
-    return this.journal.put(TURNS_COLLECTION, messageKey(turn), begun, { sync: false });
+    return this.#putWithOthers(TURNS_COLLECTION, messageKey(turn), begun);
   }
 
   /** The turns that `keepOffer` was called for, and `forgetOffer` was not. */
@@ -68,10 +70,10 @@ export class TurnJournal {
     this.journal.delete(RESUMABLE_TURNS, turnKey(turn));
   }
 
-  saveResult(turn: TaskTurn, reports: LinkedReport[]): void {
+  async saveResult(turn: TaskTurn, reports: LinkedReport[]): Promise<void> {
     const id = turnKey(turn);
     // Drop a result that cannot be written, so that it does not block smaller writes that would fit.
-    if (!this.journal.put(RESULTS_COLLECTION, id, reports, { sync: false }))
+    if (!(await this.#putWithOthers(RESULTS_COLLECTION, id, reports)))
       this.journal.delete(RESULTS_COLLECTION, id);
   }
 
@@ -90,6 +92,20 @@ export class TurnJournal {
     const unknown =
       queuedAt < Math.max(this.#since, this.#prunedBefore()) || this.presence.mayLackRecordOf(queuedAt);
     return unknown ? [failureEvent(MAY_HAVE_RUN)] : undefined;
+  }
+
+  /** Turns begin and end in groups, so the rows of one tick share a transaction. It ends before any I/O does. */
+  #putWithOthers(collection: string, id: string, value: unknown): Promise<boolean> {
+    const group = getOrCreate(this.#groups, collection, () => {
+      const rows: [string, unknown][] = [];
+      const saved = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+        this.#groups.delete(collection);
+        return this.journal.putAll(collection, rows, { sync: false });
+      });
+      return { rows, saved };
+    });
+    group.rows.push([id, value]);
+    return group.saved;
   }
 
   #prunedBefore(): number {
