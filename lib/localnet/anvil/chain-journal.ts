@@ -58,6 +58,10 @@ export class ChainJournal {
     return this.#db.prepare<[], AnvilSnapshot>("select block, state from snapshot").get();
   }
 
+  snapshotBlock(): number {
+    return this.#db.prepare<[], number>("select block from snapshot").pluck().get() ?? 0;
+  }
+
   saveSnapshot(snapshot: AnvilSnapshot): void {
     this.#db.prepare("replace into snapshot values (1, @block, @state)").run(snapshot);
   }

@@ -19,6 +19,9 @@ import { type LocalChainData, mineEntry, restoreAnvil } from "./replay";
 /** Transactions can arrive out of order. This is how long one waits for an earlier nonce. */
 const NONCE_GAP_TIMEOUT_MS = 2000;
 
+/** A snapshot holds the whole chain. Taking one when that has grown by this share keeps their cost for each block level. */
+const SNAPSHOT_GROWTH = 0.1;
+
 type Transaction = { raw: Hex; from: Address; nonce: number };
 
 async function decodeTransaction(raw: unknown): Promise<Transaction | undefined> {
@@ -48,10 +51,12 @@ export class LocalChain {
   readonly #mutex = pLimit(1);
   #anvil: Promise<Anvil> | undefined;
   #stopped = false;
+  #snapshotBlock: number;
 
   constructor(source: LocalChainData, { snapshotEvery = 500 } = {}) {
     this.#source = source;
     this.#snapshotEvery = snapshotEvery;
+    this.#snapshotBlock = source.journal.snapshotBlock();
   }
 
   /** Returns the running anvil, and restarts it from the journal if it has died. */
@@ -133,12 +138,16 @@ export class LocalChain {
     }
     const logs = await mineEntry(anvil, entry).catch(restart);
     this.#events.emit("block", logs ?? []);
-    if (entry.block % this.#snapshotEvery === 0)
+    if (
+      entry.block - this.#snapshotBlock >=
+      Math.max(this.#snapshotEvery, SNAPSHOT_GROWTH * this.#snapshotBlock)
+    )
       await this.#snapshot(anvil, entry.block).catch(console.error);
     return logs ? accepted : rejection("The transaction does not fit in a block.");
   }
 
   async #snapshot({ rpc }: Anvil, block: number): Promise<void> {
+    this.#snapshotBlock = block;
     const dump = (await callEndpoint(rpc, { method: "anvil_dumpState" })) as Hex;
     this.#source.journal.saveSnapshot({ block, state: Buffer.from(dump.slice(2), "hex") });
   }

@@ -8,11 +8,15 @@ import {
   numberToHex,
   parseEther,
   type RpcTransactionReceipt,
+  zeroHash,
 } from "viem";
 import { callEndpoint } from "@/lib/network/rpc/json-rpc";
 import type { MinedLog } from "@/lib/network/rpc/logs";
 import { type Anvil, startAnvil } from "./anvil";
 import type { AnvilSnapshot, ChainJournal, ChainJournalEntry } from "./chain-journal";
+
+const HISTORY_CONTRACT = "0x0000F90827F1C53a10cb7A02335B175320002935";
+const HISTORY_SLOTS = 8191;
 
 export type LocalChainData = {
   folder: string;
@@ -45,15 +49,35 @@ async function replayFrom(source: LocalChainData, snapshot?: AnvilSnapshot): Pro
       const params = [genesis.operator, numberToHex(parseEther("1000000000000"))];
       await callEndpoint(anvil.rpc, { method: "anvil_setBalance", params });
     }
-    for (const entry of journal.entriesAfter(snapshot?.block ?? 0)) {
+    // Removing the contract changes the hashes of later blocks, so an older chain keeps it up to its upgrade.
+    const removedAfter = await journal.readOrCreate(
+      "historyContractRemovedAfter",
+      () => journal.lastEntry()?.block ?? 0,
+    );
+    const start = snapshot?.block ?? 0;
+    if (start === removedAfter) await removeHistoryContract(anvil, removedAfter);
+    for (const entry of journal.entriesAfter(start)) {
       await callEndpoint(anvil.rpc, { method: "eth_sendRawTransaction", params: [entry.raw] });
       await mineEntry(anvil, entry);
+      if (entry.block === removedAfter) await removeHistoryContract(anvil, removedAfter);
     }
     return anvil;
   } catch (error) {
     await anvil.stop();
     throw error;
   }
+}
+
+/**
+ * EIP-2935's contract stores each block's hash in a slot of its own, and anvil 1.7 rehashes every slot for each
+ * block. With all of them filled, mining takes 20 times as long. The `BLOCKHASH` opcode works without it.
+ */
+async function removeHistoryContract({ rpc }: Anvil, head: number): Promise<void> {
+  const slots = Array.from({ length: Math.min(head, HISTORY_SLOTS) }, (_, slot) => numberToHex(slot));
+  await rpc([
+    { method: "anvil_setCode", params: [HISTORY_CONTRACT, "0x"] },
+    ...slots.map((slot) => ({ method: "anvil_setStorageAt", params: [HISTORY_CONTRACT, slot, zeroHash] })),
+  ]);
 }
 
 /** Mines the entry's transaction, which must be in the pool. Returns its logs, unless the block left it out. */
