@@ -1,3 +1,3 @@
 "use client";
 
-export { ErrorFallback as default } from "@/components/ui/fallbacks";
+export { ErrorPage as default } from "@/components/shell/lazy-pages";

@@ -4,6 +4,7 @@ import type { Metadata, Viewport } from "next";
 import { connection } from "next/server";
 import type { ReactNode } from "react";
 import { Dashboard } from "@/components/shell/dashboard";
+import { isLocalNetwork } from "@/lib/network/config";
 import { getServerContext } from "@/lib/server/context";
 import "./globals.css";
 
@@ -23,7 +24,11 @@ export default async function RootLayout({ children }: { children: ReactNode }) 
   return (
     <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`}>
       <body>
-        <Dashboard networkConfig={config} walletConnectId={settings.WALLETCONNECT_PROJECT_ID}>
+        <Dashboard
+          networkConfig={config}
+          hasBuiltInWallet={isLocalNetwork(config)}
+          walletConnectId={settings.WALLETCONNECT_PROJECT_ID}
+        >
           {children}
         </Dashboard>
       </body>

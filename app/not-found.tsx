@@ -1,1 +1,1 @@
-export { NotFound as default } from "@/components/ui/fallbacks";
+export { NotFoundPage as default } from "@/components/shell/lazy-pages";

@@ -1,31 +1,12 @@
-import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
+import { startCountingProxy } from "./counting-proxy";
 import { printGrowth } from "./load";
 import { type BenchSandbox, CLI_PATH } from "./sandbox";
 
 const SETTLE_MS = 10_000;
 const MINUTES = 2;
-
-/** A proxy in front of the console, which counts the requests that pass through it. */
-async function startCountingProxy(upstream: string) {
-  const proxy = { url: "", requests: 0 };
-  const server = createServer((incoming, outgoing) => {
-    proxy.requests++;
-    const { url: path, method, headers } = incoming;
-    const onward = request(upstream, { path, method, headers }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
-    );
-    outgoing.on("close", () => outgoing.writableFinished || onward.destroy());
-    incoming.pipe(onward).on("error", () => outgoing.destroy());
-  }).unref();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  proxy.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return proxy;
-}
 
 async function startFleet(sandbox: BenchSandbox, consoleUrl: string, size: number) {
   const proxy = await startCountingProxy(consoleUrl);
@@ -47,9 +28,9 @@ export async function benchIdleFleet(sandbox: BenchSandbox): Promise<void> {
   const { url } = await sandbox.startConsole();
   const [one, many] = [await startFleet(sandbox, url, 1), await startFleet(sandbox, url, 50)];
   await sleep(SETTLE_MS);
-  one.proxy.requests = many.proxy.requests = 0;
+  [one.proxy.paths, many.proxy.paths] = [[], []];
   await sleep(MINUTES * 60_000);
   console.log(`With 1 and with 50 idle agents, over ${MINUTES} minutes:`);
   printGrowth("resident memory, MB", one.megabytes(), many.megabytes(), 0);
-  printGrowth("requests a minute", one.proxy.requests / MINUTES, many.proxy.requests / MINUTES, 1);
+  printGrowth("requests a minute", one.proxy.paths.length / MINUTES, many.proxy.paths.length / MINUTES, 1);
 }

@@ -12,6 +12,7 @@ import { benchRound } from "./round";
 import { BenchSandbox } from "./sandbox";
 import { benchPostgresSearch, benchSqliteSearch } from "./search";
 import { benchChainGrowth, benchExchange, benchSendCommand, benchSendRate } from "./sends";
+import { benchIdleTab, benchPageWeight } from "./tab";
 import { benchTaskLogGrowth, benchTaskRates } from "./tasks";
 
 const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
@@ -34,6 +35,8 @@ const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   round: benchRound,
   activity: benchActivity,
   files: benchFiles,
+  weight: benchPageWeight,
+  tab: benchIdleTab,
   page: benchDashboardSync,
 };
 

@@ -29,8 +29,6 @@ import { useVault, useVaultStore } from "./state/vault-context";
 
 /** A browser whose storage hangs must still get a dashboard. */
 const DRAFTS_TIMEOUT_MS = 3000;
-/** How often the chain is read although the event stream has announced no block. */
-const SLOW_POLL_MS = 10_000;
 
 /** The keys, agents and stores that are available once the wallet is connected and unlocked. */
 export type UnlockedSession = ConsoleConnection & {
@@ -68,7 +66,7 @@ export function SessionProvider({ wallet, keyring, children }: Props) {
       storeOf,
       settings: createSettingsRegistry(descriptor.networkId, consoleSession, storeOf),
       drafts: createDraftStore(storeOf),
-      events: new EventHub(SLOW_POLL_MS),
+      events: new EventHub(),
     };
   }, [descriptor, consoleSession]);
   const { account, records, machines, agentList, agentListState } = useMemo(() => {

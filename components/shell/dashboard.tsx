@@ -1,20 +1,62 @@
 "use client";
 
-import dynamic from "next/dynamic";
-import type { ComponentProps } from "react";
+import { type ComponentProps, Suspense, useEffect, useSyncExternalStore } from "react";
+import { lazyWithRetry } from "@/components/ui/lazy";
 import { Splash } from "@/components/ui/logo";
-import { ClientRoutes } from "./client-routes";
+import { ConnectChoices } from "@/components/welcome/connect-choices";
+import { useFirstChoice } from "@/components/welcome/first-choice";
+import { WelcomeFrame } from "@/components/welcome/welcome-frame";
 
-/** Keys and wallets exist only in the browser, so nothing below this is rendered on the server. */
-const AppProviders = dynamic(async () => (await import("./providers")).AppProviders, {
-  ssr: false,
-  loading: Splash,
-});
+const AppProviders = lazyWithRetry(async () => (await import("./providers")).AppProviders);
 
-export function Dashboard({ children, ...setup }: ComponentProps<typeof AppProviders>) {
+const SIGNS_OF_USE = ["pointermove", "pointerdown", "keydown"];
+
+let isFirstVisit: boolean | undefined;
+
+/** A browser that has stored nothing has no wallet to reconnect. */
+function readIsFirstVisit(): boolean {
+  try {
+    isFirstVisit ??= localStorage.length === 0;
+  } catch {
+    // The browser blocks this site's storage.
+    isFirstVisit = true;
+  }
+  return isFirstVisit;
+}
+
+const neverChanges = () => () => {};
+
+type Props = ComponentProps<typeof AppProviders> & { hasBuiltInWallet: boolean };
+
+export function Dashboard({ hasBuiltInWallet, ...app }: Props) {
+  // Keys and wallets exist only in the browser, so the server renders nothing but the splash.
+  const isNew = useSyncExternalStore(neverChanges, readIsFirstVisit, () => undefined);
+  const hasChosen = useFirstChoice((state) => state.hasChosen);
+  if (isNew === undefined) return <Splash />;
+  const waiting = isNew ? <FirstVisit hasBuiltIn={hasBuiltInWallet} hasChosen={hasChosen} /> : <Splash />;
+  if (isNew && !hasChosen) return waiting;
   return (
-    <AppProviders {...setup}>
-      <ClientRoutes>{children}</ClientRoutes>
-    </AppProviders>
+    <Suspense fallback={waiting}>
+      <AppProviders {...app} />
+    </Suspense>
+  );
+}
+
+/** Welcome's first step, without the wallet's or the protocol's code. That loads once the visitor moves. */
+function FirstVisit({ hasBuiltIn, hasChosen }: { hasBuiltIn: boolean; hasChosen: boolean }) {
+  useEffect(() => {
+    const left = new AbortController();
+    for (const type of SIGNS_OF_USE)
+      window.addEventListener(type, AppProviders.preload, { once: true, signal: left.signal });
+    return () => left.abort();
+  }, []);
+  return (
+    <WelcomeFrame stage="Connect">
+      <ConnectChoices
+        hasBuiltIn={hasBuiltIn}
+        disabled={hasChosen}
+        onChoose={(choice) => useFirstChoice.setState({ hasChosen: true, choice })}
+      />
+    </WelcomeFrame>
   );
 }

@@ -1,6 +1,6 @@
 "use client";
 
-import { lazyWithRetry } from "@/components/ui/lazy";
+import { lazyWithRetry, lazyWithSkeleton } from "@/components/ui/lazy";
 
 // Lazy, or Next would send each page's code even to visitors who only see the welcome steps.
 export const AgentPage = lazyWithRetry(
@@ -34,3 +34,8 @@ export const TurnPage = lazyWithRetry(
 
 /** An empty Next page for the URLs that `ClientRoutes` renders. */
 export const ClientRoutePage = (): null => null;
+
+export const NotFoundPage = lazyWithRetry(async () => (await import("@/components/ui/fallbacks")).NotFound);
+export const ErrorPage = lazyWithSkeleton(
+  async () => (await import("@/components/ui/fallbacks")).ErrorFallback,
+);

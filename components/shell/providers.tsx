@@ -6,8 +6,10 @@ import { NetworkContext } from "@/components/session/state/network-context";
 import { createVault } from "@/components/session/state/vault";
 import { VaultProvider } from "@/components/session/state/vault-context";
 import { createWagmiConfig } from "@/components/session/wallet/wagmi-config";
+import { useFirstChoice } from "@/components/welcome/first-choice";
 import { connectConsoleNetwork } from "@/lib/api/console-network";
 import { type NetworkConfig, toNetworkDescriptor } from "@/lib/network/config";
+import { ClientRoutes } from "./client-routes";
 import { UnlockGate } from "./unlock-gate";
 
 type ProvidersConfig = { networkConfig: NetworkConfig; walletConnectId?: string };
@@ -21,8 +23,9 @@ async function boot({ networkConfig, walletConnectId }: ProvidersConfig) {
     defaultOptions: { queries: { networkMode: "always", retry: 1 }, mutations: { networkMode: "always" } },
   });
   const vault = createVault(descriptor, () => queries.clear());
-  // Time out, so that an unresponsive wallet extension cannot block the page.
-  await Promise.race([reconnect(config), new Promise((resolve) => setTimeout(resolve, 3000))]);
+  // Time out, so that an unresponsive wallet extension cannot block the page. A new visitor has just chosen a wallet.
+  if (!useFirstChoice.getState().hasChosen)
+    await Promise.race([reconnect(config), new Promise((resolve) => setTimeout(resolve, 3000))]);
   return { connection: { descriptor, network }, config, queries, vault };
 }
 
@@ -37,7 +40,9 @@ export function AppProviders({ children, ...setup }: ProvidersConfig & { childre
       <WagmiContext value={config}>
         <QueryClientProvider client={queries}>
           <VaultProvider vault={vault}>
-            <UnlockGate>{children}</UnlockGate>
+            <UnlockGate>
+              <ClientRoutes>{children}</ClientRoutes>
+            </UnlockGate>
           </VaultProvider>
         </QueryClientProvider>
       </WagmiContext>

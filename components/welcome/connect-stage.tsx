@@ -1,13 +1,13 @@
-import { Upload, Wallet } from "lucide-react";
+import { useEffect, useEffectEvent } from "react";
 import { useConnect } from "wagmi";
 import { importBuiltInKey } from "@/components/session/wallet/built-in-key";
 import { BUILT_IN_WALLET_ID } from "@/components/session/wallet/built-in-wallet";
 import { useWalletModal } from "@/components/session/wallet/use-wallet-modal";
-import { Button } from "@/components/ui/button";
-import { FileButton, readTextFile } from "@/components/ui/files";
+import { readTextFile } from "@/components/ui/files";
 import { useAction } from "@/components/ui/hooks/use-action";
 import { ErrorNotice } from "@/components/ui/notice";
-import { StageHeading } from "./welcome-layout";
+import { type ConnectChoice, ConnectChoices } from "./connect-choices";
+import { takeFirstChoice } from "./first-choice";
 
 export function ConnectStage() {
   const { open, modal } = useWalletModal();
@@ -17,28 +17,16 @@ export function ConnectStage() {
     if (file) importBuiltInKey(await readTextFile(file));
     if (connector) await connectAsync({ connector });
   });
+  const choose = (choice: ConnectChoice) => (choice.wallet === "own" ? open() : builtIn.run(choice.file));
+  const resumeFirstChoice = useEffectEvent(() => {
+    const choice = takeFirstChoice();
+    if (choice) choose(choice);
+  });
+  useEffect(() => resumeFirstChoice(), []);
 
   return (
     <>
-      <StageHeading title="Connect a wallet">
-        Your wallet owns your names.{" "}
-        {connector && "To try things out, use the built-in one: a test wallet that lives in this browser."}
-      </StageHeading>
-      <div className="flex flex-col gap-2">
-        {connector && (
-          <Button variant="primary" size="large" onClick={() => builtIn.run(undefined)}>
-            Use the built-in wallet
-          </Button>
-        )}
-        <Button variant={connector ? "secondary" : "primary"} size="large" icon={Wallet} onClick={open}>
-          Connect your own wallet
-        </Button>
-        {connector && (
-          <FileButton variant="quiet" icon={Upload} onFile={builtIn.run}>
-            Import a built-in wallet
-          </FileButton>
-        )}
-      </div>
+      <ConnectChoices hasBuiltIn={connector !== undefined} onChoose={choose} />
       <ErrorNotice error={builtIn.error} />
       {modal}
     </>

@@ -5,7 +5,7 @@ import { MissingLogsNotice } from "@/components/session/mail/provider-notices";
 import { useSession } from "@/components/session/unlocked-session";
 import { paths } from "@/components/ui/routing/paths";
 import { TakeNameForm } from "./name-form";
-import { StageHeading } from "./welcome-layout";
+import { StageHeading } from "./welcome-frame";
 
 export function NameStage() {
   const [demo] = useSession().descriptor.demoAgents;

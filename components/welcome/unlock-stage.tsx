@@ -12,7 +12,7 @@ import { StepRunView } from "@/components/ui/stepper";
 import { type Keyring, unlockSteps } from "@/lib/client/identity/keyring";
 import { UnrepeatableSignatureError } from "@/lib/client/identity/keys/signature-keys";
 import type { Signer } from "@/lib/network/rpc/signer";
-import { StageHeading } from "./welcome-layout";
+import { StageHeading } from "./welcome-frame";
 
 export function UnlockStage({ wallet }: { wallet: Signer }) {
   const { network } = useNetwork();

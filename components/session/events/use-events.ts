@@ -12,6 +12,7 @@ import { useMachines } from "../machines/use-machines";
 import { isSignedIn, useAllSettings } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
 import { followSharedStream } from "./shared-stream";
+import { useIdlePause } from "./use-idle-pause";
 
 /** While the stream is open, a poll only covers for what no event announces, so it can be this much slower. */
 const SLOWDOWN = 5;
@@ -39,6 +40,7 @@ export function useTaskPollMs(ms: number): number {
 /** Keeps the console's event stream open, and reloads what its events outdate, whichever screen is shown. */
 export function ConsoleEventsSync(): null {
   useEventStream();
+  useIdlePause();
   useReloads(TASK_EVENTS, isTaskQuery);
   useReloads(TURN_EVENTS, isTurnQuery);
   const { events, agents, settings } = useSession();

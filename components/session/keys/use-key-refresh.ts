@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useStore } from "zustand";
-import { useEventListener, useInterval } from "@/components/ui/hooks/use-listeners";
+import { useInterval } from "@/components/ui/hooks/use-listeners";
 import { SeedRetiredError } from "@/lib/client/identity/agent-list-sync";
 import {
   addIdentityToKeyring,
@@ -13,6 +13,7 @@ import { findLatestKeys, findUnheldPublishedKey } from "@/lib/client/identity/ke
 import { findOwnedNames, type OwnedName } from "@/lib/client/identity/owned-names";
 import { sameJson } from "@/lib/protocol/canonical-json";
 import { useChainQuery } from "../hooks/use-chain-query";
+import { useForegroundPoll } from "../hooks/use-foreground-poll";
 import { useVault } from "../state/vault-context";
 import { useSession } from "../unlocked-session";
 import { readAgentList } from "./read-agent-list";
@@ -91,7 +92,6 @@ function useAgentListSync(): void {
   const keys = [keyring.seed, ...keyring.identities.map(({ keys }) => keys.publicKey)].join();
   // biome-ignore lint/correctness/useExhaustiveDependencies: save the list again when the keys change
   useEffect(() => void agentList.refresh(), [agentList, keys]);
-  const refresh = () => document.hidden || agentList.refresh();
-  useInterval(refresh, isFailing ? LIST_RETRY_MS : LIST_REFRESH_MS);
-  useEventListener(document, "visibilitychange", refresh);
+  useForegroundPoll(() => agentList.refresh(), LIST_REFRESH_MS);
+  useInterval(() => document.hidden || agentList.refresh(), isFailing && LIST_RETRY_MS);
 }

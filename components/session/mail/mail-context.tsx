@@ -8,12 +8,15 @@ import { getPolicy, hasLeftBiome, isBlocked } from "@/lib/client/settings/settin
 import { toPolicyChannel } from "@/lib/client/sync/items";
 import { getReceiveDenial } from "@/lib/protocol/permissions";
 import { useActingAs } from "../acting-as";
+import { useForegroundPoll } from "../hooks/use-foreground-poll";
 import { useAllSettings, useSettingsSync } from "../settings/use-settings";
 import { useSession } from "../unlocked-session";
 import { useIsOnConsoleChain } from "../wallet/wrong-chain";
 import { createMailStore, type MailState, type MailStore } from "./mail-store";
 
 const OUTBOX_RESTORE_MS = 5000;
+/** How often a tab that is in use reads the chain, although the event stream has announced no block. */
+const SLOW_POLL_MS = 10_000;
 
 export const [MailContext, useMailStore] = createRequiredContext<MailStore>("The mail store");
 
@@ -59,7 +62,11 @@ export function MailProvider({ children }: { children: ReactNode }) {
   const isOnConsoleChain = useIsOnConsoleChain();
 
   useEffect(() => mail.stop, [mail]);
-  useEffect(() => events.wakeOn(["block"])(() => mail.onChainEvent(events.covers())), [mail, events]);
+  useEffect(() => events.wakeOn([])(() => mail.onChainEvent(events.covers())), [mail, events]);
+  useEffect(
+    () => events.subscribe((event) => event.type === "block" && mail.onBlock(event.parties)),
+    [mail, events],
+  );
   useEffect(
     () =>
       mail.state.subscribe((now, before) => {
@@ -76,6 +83,7 @@ export function MailProvider({ children }: { children: ReactNode }) {
   const silent = agents.filter(({ signer }) => !signer.prompts);
   useInterval(() => Promise.allSettled(silent.map((agent) => mail.outbox.restore(agent))), OUTBOX_RESTORE_MS);
   useEventListener(window, "online", mail.wake);
+  useForegroundPoll(mail.wake, SLOW_POLL_MS);
   const savedBiomes = Object.values(useAllSettings())
     .flatMap((own) => own?.biomes ?? [])
     .join(" ");

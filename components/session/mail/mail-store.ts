@@ -129,6 +129,7 @@ export function createMailStore(
       isStreaming = isStreamOpen;
       worker?.post({ isStreaming });
     },
+    onBlock: (parties: string[] | undefined) => worker?.post({ block: { parties } }),
     retryPending: () => worker?.post("retry"),
     follow(followed: Agent[]): void {
       agents = followed;

@@ -11,6 +11,7 @@ import type { SyncProgress } from "@/lib/client/sync/scanner";
 import { getBlockPollMs, getChainCacheId, type NetworkDescriptor } from "@/lib/network/config";
 import { formatError } from "@/lib/network/errors";
 import type { BlockRef } from "@/lib/network/network";
+import { sleep } from "@/lib/network/retry";
 import { tryNormalizeName } from "@/lib/protocol/names";
 import type { AgentPolicy } from "@/lib/protocol/policy";
 import type { Root } from "@/lib/protocol/root";
@@ -41,12 +42,15 @@ export type SyncWorkerRequest =
   | { biomes: string[] }
   /** Whether the page will wake the worker at each block. */
   | { isStreaming: boolean }
+  | { block: { parties: string[] | undefined } }
   | WalkRequest
   | "wake"
   | "retry";
 export type SyncWorkerEvent = { changed: InboxItem[]; removed: string[] } | { summary: Partial<SyncSummary> };
 
 const STALL_TIMEOUT_MS = 2000;
+/** Syncs with no `quietMs` between them for `afterMs` are a flood. */
+const FLOOD = { quietMs: 50, afterMs: 1000, pauseMs: 400 };
 
 let running: { inbox: Inbox; polling: Poller } | undefined;
 let isStreaming = false;
@@ -98,7 +102,15 @@ function start(descriptor: NetworkDescriptor, identities: Identity[]): NonNullab
       },
     });
   }
-  const polling = startPolling(syncOnce, {
+  let [busySince, lastEndedAt] = [0, 0];
+  /** A message is shown at once. Under a flood of them, the page gets pauses in which to stay responsive. */
+  async function syncWithPauses(): Promise<void> {
+    if (performance.now() - lastEndedAt > FLOOD.quietMs) busySince = performance.now();
+    else if (performance.now() - busySince > FLOOD.afterMs) await sleep(FLOOD.pauseMs);
+    await syncOnce();
+    lastEndedAt = performance.now();
+  }
+  const polling = startPolling(syncWithPauses, {
     everyMs: getBlockPollMs(descriptor),
     canWait: () => isStreaming && !inbox.items().some(isDueSoon),
     onError: (error) => post({ summary: { sync: { status: "offline", error: formatError(error) } } }),
@@ -125,7 +137,9 @@ self.addEventListener("message", async ({ data, ports: [port] }: MessageEvent<Sy
   if (data === "retry") running?.inbox.retryNow();
   else if (data !== "wake") {
     if ("root" in data) return port?.postMessage(await handleWalk(data));
-    if ("isStreaming" in data) isStreaming = data.isStreaming;
+    if ("block" in data) {
+      if (!running?.inbox.concerns(data.block.parties)) return;
+    } else if ("isStreaming" in data) isStreaming = data.isStreaming;
     else if ("biomes" in data) for (const name of data.biomes) running?.inbox.biomes.named.add(name);
     else {
       running ??= start(data.descriptor, data.identities);

@@ -6,6 +6,7 @@ import type { Agent } from "@/lib/client/agent";
 import type { SettingsState } from "@/lib/client/settings/agent-settings";
 import { type SettingsChange, setSettingsField } from "@/lib/client/settings/changes";
 import type { Settings } from "@/lib/client/settings/settings";
+import { useForegroundPoll } from "../hooks/use-foreground-poll";
 import { type UnlockedSession, useSession } from "../unlocked-session";
 
 const RETRY_MS = 3000;
@@ -40,15 +41,13 @@ export function useChangeSettings(agent: Agent): (change: SettingsChange) => voi
 export function useSettingsSync(): void {
   const { agents, settings } = useSession();
   const refresh = (due: Agent[]) => Promise.all(due.map((agent) => settings.get(agent).refresh()));
-  const refreshIfShown = () => document.hidden || refresh(agents);
   useEffect(() => {
     const unfollow = settings.follow(agents);
     for (const agent of agents) void settings.get(agent).refresh();
     return unfollow;
   }, [agents, settings]);
   useInterval(() => refresh(agents.filter((agent) => "error" in settings.get(agent).state)), RETRY_MS);
-  useInterval(refreshIfShown, REFRESH_MS);
-  useEventListener(document, "visibilitychange", refreshIfShown);
+  useForegroundPoll(() => refresh(agents), REFRESH_MS);
   useEventListener(window, "online", () => refresh(agents));
 }
 

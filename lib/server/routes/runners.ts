@@ -1,7 +1,13 @@
 import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { type Heartbeat, type RunnerRoster, runnerApi } from "@/lib/api/runners";
 import { describeEndpointChange } from "../agents/describe-changes";
-import { type AgentEndpoint, saveEndpoint, setInputModes, setRunnerSeen } from "../agents/endpoints";
+import {
+  type AgentEndpoint,
+  isRunnerOnline,
+  saveEndpoint,
+  setInputModes,
+  setRunnerSeen,
+} from "../agents/endpoints";
 import { operatorAuditEntry, requireEndpoint } from "../auth/operator";
 import type { RouteContext } from "../context";
 import { readMetadata } from "../db/metadata";
@@ -29,6 +35,7 @@ export const claimTurnsRoute = handle(runnerApi.claim, requireEndpoint, async (c
     endpoint = saved;
   }
   await setRunnerSeen(db, endpoint);
+  if (!isRunnerOnline(endpoint)) taskLog.signals.broadcast([`runners:${endpoint.id}`]);
   await setInputModes(db, endpoint, call.body.inputModes);
   if (restarted) {
     await handleRunnerRestart(taskLog, endpoint.id, runner);
