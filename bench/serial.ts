@@ -19,7 +19,8 @@ const WINDOW = 10_000;
 
 function unbatched({ network, descriptor }: ConsoleConnection): Network {
   const client = createClient({ chain: network.client.chain, transport: http(descriptor.rpcUrl) });
-  return { ...network, client };
+  const { multicall3: _, ...contracts } = network.config.contracts;
+  return { ...network, client, config: { ...network.config, contracts } };
 }
 
 export async function readSerially(

@@ -11,14 +11,34 @@ async function scriptsOf({ page }) {
 const SCREENS = ["/", "/inbox", "/agents", "/biomes", "/tasks", "/peers", "/history", "/settings"];
 const DETAILS = ["/inbox/a.eth/b.eth", "/agents/a.eth", "/biomes/a.eth", "/tasks/1", "/history/a.eth/0x"];
 
-test("no page's first load has over 450 KB of gzipped script", async ({ openBrowser }) => {
+test("a first visit to any address shows Welcome with at most 220 KB of gzipped script", async ({
+  openBrowser,
+}) => {
   const user = await openBrowser();
   for (const path of [...SCREENS, ...DETAILS]) {
     await user.page.goto(path);
     await expect(user.button("Connect your own wallet")).toBeVisible();
     const bytes = (await scriptsOf(user)).reduce((sum, text) => sum + gzipSync(text).length, 0);
-    expect.soft(bytes, path).toBeLessThan(450_000);
+    expect.soft(bytes, path).toBeLessThan(220_000);
   }
+});
+
+test("a choice made before the wallet's code has loaded is carried out when it arrives", async ({
+  openBrowser,
+}) => {
+  const user = await openBrowser();
+  await user.page.goto("/");
+  const choice = user.button("Use the built-in wallet");
+  await expect(choice).toBeVisible();
+  let release = () => {};
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  await user.page.route("**/_next/static/**/*.js", (route) => held.then(() => route.continue()));
+  await choice.click();
+  await expect(choice).toBeDisabled();
+  release();
+  await expect(user.button("Unlock")).toBeVisible();
 });
 
 test("the editor and the graph are fetched only where they are shown", async ({ openBrowser }) => {

@@ -68,3 +68,35 @@ test("tabs share one stream, and Pause holds an agent's turns until Resume", asy
   await expect.poll(async () => replyOf(await caller.get(id))).toBe("A task");
   await expect.poll(async () => (await friend.fetchInbox())[0]?.text).toBe("A message");
 });
+
+test("an idle tab stops polling, still shows a new message, and polls again when the user is back", async ({
+  openBrowser,
+  workspace,
+  hermes,
+}) => {
+  const user = await openBrowser();
+  const friend = await Hermes.open((await workspace.createAgent("knocker.eth", hermes)).key);
+  await user.page.clock.install();
+  await user.onboard("dozing.eth");
+  await friend.send("dozing.eth", "First");
+  await user.visit("/inbox/dozing.eth/knocker.eth");
+  await expect(user.page.getByRole("main").getByText("First").last()).toBeVisible();
+  const countPolls = () => user.requests.filter((request) => request.url().includes("/api/tasks/")).length;
+  // In short steps, because a stream that is silent for 37 seconds of the page's time counts as lost.
+  async function countPollsInHalfAMinute() {
+    const before = countPolls();
+    const answered = user.page.waitForResponse("**/api/rpc");
+    await user.page.clock.runFor(30_000);
+    await friend.send("dozing.eth", "Still there?");
+    await answered;
+    await user.page.evaluate(() => fetch("/api/health"));
+    return countPolls() - before;
+  }
+  expect(await countPollsInHalfAMinute()).toBeGreaterThan(0);
+  await expect.poll(countPollsInHalfAMinute).toBe(0);
+  await friend.send("dozing.eth", "Wake up");
+  await expect(user.page.getByRole("main").getByText("Wake up").last()).toBeVisible();
+  const whileIdle = countPolls();
+  await user.page.mouse.move(5, 5);
+  await expect.poll(countPolls).toBeGreaterThan(whileIdle);
+});

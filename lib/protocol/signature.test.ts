@@ -1,8 +1,9 @@
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 import fc from "fast-check";
-import { bytesToHex, hexToBytes, numberToBytes, recoverMessageAddress } from "viem";
+import { bytesToHex, hashMessage, hexToBytes, numberToBytes, recoverMessageAddress } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { expect, test } from "vitest";
+import * as portable from "./secp256k1/portable";
 import { recoverSigner } from "./signature";
 
 const [regular, other] = ["11", "22"].map((byte) => privateKeyToAccount(`0x${byte.repeat(32)}`));
@@ -22,7 +23,7 @@ const DAMAGE = {
   zeroS: (bytes) => bytes.fill(0, 32, 64),
 };
 
-test("for any damaged signature, the fast path for a known key agrees with recovery", async () => {
+test("for any damaged signature, Node's recovery and the page's agree with viem's", async () => {
   const usual = await regular.signMessage({ message: "usual" });
   await fc.assert(
     fc.asyncProperty(
@@ -31,16 +32,23 @@ test("for any damaged signature, the fast path for a known key agrees with recov
       fc.constantFrom(...Object.keys(DAMAGE)),
       fc.nat(64),
       async (message, account, damage, at) => {
-        for (let use = 0; use < 7; use++)
-          expect(recoverSigner("usual", usual, "regular.eth")).toBe(regular.address);
         const bytes = hexToBytes(await account.signMessage({ message }));
         DAMAGE[damage](bytes, at);
         const signature = bytesToHex(bytes);
-        const [ours, theirs] = await Promise.allSettled([
+        const inPage = async (text, sig) => {
+          const all = hexToBytes(sig);
+          const parity = [0, 1, 27, 28].indexOf(all[64]) % 2;
+          return portable.recoverAddress(hashMessage(text), all.subarray(0, 64), parity, "regular.eth");
+        };
+        // After this many uses, the page verifies against the author's key before it tries to recover one.
+        for (let use = 0; use < 7; use++) expect(await inPage("usual", usual)).toBe(regular.address);
+        const [page, ours, theirs] = await Promise.allSettled([
+          inPage(message, signature),
           (async () => recoverSigner(message, signature, "regular.eth"))(),
           recoverMessageAddress({ message, signature }),
         ]);
         expect([ours.status, ours.value]).toEqual([theirs.status, theirs.value]);
+        expect([page.status, page.value]).toEqual([theirs.status, theirs.value]);
       },
     ),
   );

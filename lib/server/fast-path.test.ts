@@ -20,7 +20,7 @@ test.each([
   ["POST /api/a2a/a.eth/tasks/1:cancel", { name: "a.eth", path: ["tasks", "1:cancel"] }],
   ["POST /api/agents/a.eth/work/claim", { name: "a.eth" }],
   ["POST /api/agents/a.eth/work/claim/more", "Next"],
-  ["POST /api/agents/a.eth/work/messages", "Next"],
+  ["POST /api/agents/a.eth/tokens", "Next"],
   ["POST /api/a2a/%C3%A9.eth", "Next"],
   ["POST /api/a2a/", "Next"],
   ["GET /api/a2a/a.eth", "Next"],

@@ -41,6 +41,8 @@ const TRANSACTION_NOT_FOUND =
 
 /** Appends an uploaded message to its inbox on the chain, at most once however often it is retried. */
 export class MessageSubmitter {
+  #hasRival = false;
+
   constructor(
     readonly agent: Agent,
     readonly message: OutgoingMessage,
@@ -85,6 +87,7 @@ export class MessageSubmitter {
         if (agent.signer.prompts)
           throw new TransactionFailedError("The transaction was cancelled in the wallet.");
         if (++nonceConflicts > MAX_NONCE_CONFLICTS) throw new SendError("NONCE_CONFLICT", NONCE_CONFLICT);
+        this.#hasRival = true;
         await this.send();
       } else if (state === "open" && timedOut) {
         job.delivery = { ...job.delivery, sentAt: undefined };
@@ -136,14 +139,16 @@ export class MessageSubmitter {
     const before = job.delivery;
     const { root } = getSealedMessage(before);
     const append = buildAppendCall(network, message.to, root, message.links.replyTo);
-    // One round trip, so that a faster program with the same key does not take every nonce first.
+    const reserve = () => existing ?? reserveNonce(network, signer.address);
+    // One round trip. But once another program with this key has been faster, the nonce is read last of all.
     const preparing = Promise.all([
       signer.prompts ? append : withGasAndFees(network, signer.address, append),
-      existing ?? reserveNonce(network, signer.address),
+      this.#hasRival ? undefined : reserve(),
     ]);
     preparing.catch(() => {});
     await this.#compareKeys();
-    const [call, reserved] = await preparing;
+    const [call, early] = await preparing;
+    const reserved = early ?? (await reserve());
     const slot = { ...reserved, roots: [...new Set([...reserved.roots, root])] };
     job.delivery = { ...before, slot };
     await job.save?.();

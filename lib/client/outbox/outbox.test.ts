@@ -16,6 +16,7 @@ import {
   send,
 } from "../agents.fixture";
 import { isStopped } from "../steps";
+import { readPendingNonce } from "./nonce-reservation";
 import { openOutbox } from "./outbox.fixture";
 
 const network = await startTestNetwork();
@@ -226,13 +227,16 @@ test("a message whose nonce another holder of the key takes goes out with the ne
 
 test("a message gets a nonce although a faster holder of the key sends during each of its estimates", async () => {
   const [alice, bob] = await pair();
+  const { address } = alice.identity;
   let broadcasts = 0;
   const slower = interceptAgent(alice, async ({ method }) => {
-    if (method === "eth_estimateGas") await alice.signer.send({ to: alice.identity.address });
+    // With a nonce of its own, the rival does not wait for this process's lock on the account.
+    if (method === "eth_estimateGas")
+      await alice.signer.send({ to: address, nonce: await readPendingNonce(network, address) });
     if (method === "eth_sendRawTransaction") broadcasts++;
   });
   await openOutbox().outbox.send(slower, messageTo(bob));
-  expect(broadcasts).toBe(1);
+  expect(broadcasts).toBe(2);
   expect(await seenBy(bob)).toEqual(["once"]);
 });
 

@@ -37,7 +37,7 @@ export class EntryChecker {
   readonly #stalled = new Map<Address, number>();
   #queue: { due: DueCheck<SourceTracker>[]; reader: PinnedReader } | undefined;
   #onIdle = () => {};
-  /** The concurrency limit. The first batch briefly runs alone, since the user is waiting for it. */
+  /** The concurrency limit. The first batch is downloaded alone, since the user is waiting for it. */
   #concurrency = BATCH_SIZE;
 
   constructor(blobs: BlobStore, options: EntryCheckerOptions) {
@@ -103,10 +103,11 @@ export class EntryChecker {
     };
     if (this.#concurrency === BATCH_SIZE) setTimeout(() => this.#raiseConcurrency(), HEAD_START_MS);
     let timer = setTimeout(markStalled, stallTimeoutMs);
+    const onDownloaded = () => this.#concurrency === BATCH_SIZE && this.#raiseConcurrency();
     for (const due of batch) {
       this.#active.add(due);
       this.#unfinished.add(due.entry.pointer);
-      void verifyCacheEntry({ blobs: this.#blobs, reader, now }, due).then((verdict) => {
+      void verifyCacheEntry({ blobs: this.#blobs, reader, now, onDownloaded }, due).then((verdict) => {
         this.#unfinished.delete(due.entry.pointer);
         if (!running.has(due)) this.#countStalled(due, -1);
         clearTimeout(timer);

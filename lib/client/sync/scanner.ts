@@ -152,6 +152,11 @@ export class InboxScanner {
       isWindowValid: isRangeOnChain,
       // Scan at least one window, so that a pass makes progress however slow the provider is.
       shouldStop: () => windowsScanned > 0 && shouldStop(),
+      onEarlyLogs(logs) {
+        const pointers = parsePointers(network, logs);
+        for (const tracker of trackers) tracker.addEarly(pointers);
+        if (pointers.length > 0) onFound();
+      },
       onWindow: (logs, window, complete) => {
         const pointers = parsePointers(network, logs);
         for (const tracker of trackers) tracker.addWindow(pointers, window, { complete, anchor });

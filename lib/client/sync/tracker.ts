@@ -75,9 +75,7 @@ export class SourceTracker {
     window: BlockRange,
     { complete, anchor }: { complete: boolean; anchor?: AnchorBlock },
   ): void {
-    const ownPointers = pointers.filter(
-      ({ node, appender }) => node === this.source.node || this.#appenders.has(appender.toLowerCase()),
-    );
+    const ownPointers = pointers.filter((pointer) => this.#owns(pointer));
     const ids = new Set(ownPointers.map(pointerId));
     const final = { ...window, to: Math.min(window.to, complete && anchor ? anchor.number : -1) };
     if (complete)
@@ -93,6 +91,16 @@ export class SourceTracker {
     }
     this.#scanned = mergeBlockRanges([...this.#scanned, window]);
     this.#final = mergeBlockRanges([...this.#final, final]);
+  }
+
+  /** Adds the pointers that are new, so that they can be checked before their window counts as scanned. */
+  addEarly(pointers: InboxPointer[]): void {
+    for (const pointer of pointers.filter(
+      (each) => this.#owns(each) && !this.#entries.has(pointerId(each)),
+    )) {
+      this.#set(pointer, UNCHECKED);
+      this.#provisional.add(pointerId(pointer));
+    }
   }
 
   /** Marks the blocks after `block` for a rescan. Their entries stay unless the rescan finds them gone. */
@@ -164,6 +172,10 @@ export class SourceTracker {
       // A full disk must not stop the sync. These entries go with the next save.
       for (const id of ids) this.#unsaved.add(id);
     }
+  }
+
+  #owns({ node, appender }: InboxPointer): boolean {
+    return node === this.source.node || this.#appenders.has(appender.toLowerCase());
   }
 
   #toSyncedRanges(ranges: BlockRange[]): CachedSource["stretches"] {

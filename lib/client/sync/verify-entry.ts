@@ -21,11 +21,11 @@ const FLOOD_THRESHOLD = 16;
 /** The name that each account last sent for. It is only a guess at what to fetch, and proves nothing. */
 const lastSenders = new LRUCache<Address, string>({ max: 1000 });
 
-type CheckContext = { blobs: BlobStore; reader: PinnedReader; now(): number };
+type CheckContext = { blobs: BlobStore; reader: PinnedReader; now(): number; onDownloaded(): void };
 
 /** Downloads and verifies a pending entry. It never rejects: a failure is returned as a verdict. */
 export async function verifyCacheEntry(
-  { blobs, reader, now }: CheckContext,
+  { blobs, reader, now, onDownloaded }: CheckContext,
   { owner: { source }, entry: { pointer, verdict }, rank }: DueCheck<{ source: InboxSource }>,
 ): Promise<SyncVerdict> {
   let downloaded = false;
@@ -35,6 +35,7 @@ export async function verifyCacheEntry(
     // Someone waits for a message this new, so its sender's records are read while it downloads.
     if (likelySender) reader.checkSender(likelySender, pointer, () => {}).catch(() => {});
     const blob = await blobs.download(pointer.root);
+    onDownloaded();
     const signed = await runTimeSliced(async () => {
       await assertMatchesRoot(blob, pointer.root);
       downloaded = true;

@@ -1,9 +1,10 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { parseEther, parseGwei } from "viem";
+import Database from "better-sqlite3";
+import { parseEther, parseGwei, zeroAddress } from "viem";
 import { generatePrivateKey, privateKeyToAccount, privateKeyToAddress } from "viem/accounts";
-import { getBalance, getBlock, sendRawTransaction } from "viem/actions";
+import { getBalance, getBlock, getCode, getTransactionCount, sendRawTransaction } from "viem/actions";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { buildAppendCall, readPointersByAppender } from "@/lib/network/inbox/pointers";
 import { readHeadNumber } from "@/lib/network/network";
@@ -44,6 +45,56 @@ test.each([1000, 7])("restarts with the same blocks (a snapshot every %i)", asyn
   expect(
     await readPointersByAppender(second, filter, { from: 0, to: await readHeadNumber(second) }),
   ).toHaveLength(12);
+});
+
+test.each([1000, 4, 5])(
+  "a chain that had EIP-2935's contract keeps its blocks, and loses the contract (a snapshot every %i)",
+  async (snapshotEvery) => {
+    const folder = newFolder();
+    const setRemoval = (block) => {
+      const file = join(folder, "chain.sqlite");
+      const journal = new ChainJournal(file);
+      if (block) journal.write("historyContractRemovedAfter", block);
+      else new Database(file).exec("delete from facts where name = 'historyContractRemovedAfter'").close();
+      journal.close();
+    };
+    const hasContract = async ({ client }) =>
+      (await getCode(client, { address: "0x0000F90827F1C53a10cb7A02335B175320002935" })) !== undefined;
+    setRemoval(1e9);
+    const released = await start(folder, { snapshotEvery });
+    await appendSome(released, 19 - (await readHeadNumber(released)));
+    const old = await headHash(released);
+    expect([await hasContract(released), await readHeadNumber(released)]).toEqual([true, 20]);
+    await released.stop();
+
+    setRemoval(undefined);
+    const upgraded = await start(folder);
+    expect([await hasContract(upgraded), await headHash(upgraded)]).toEqual([false, old]);
+    await appendSome(upgraded, 3);
+    const hash = await headHash(upgraded);
+    await upgraded.stop();
+    expect(await headHash(await start(folder))).toBe(hash);
+  },
+);
+
+test("takes a legacy transaction", async () => {
+  const network = await start(newFolder());
+  const account = privateKeyToAccount(generatePrivateKey());
+  await network.faucet(account.address);
+  for (const nonce of [0, 1, 2]) {
+    const transfer = {
+      chainId: 31337,
+      to: zeroAddress,
+      value: 1n,
+      gas: 21_000n,
+      gasPrice: parseGwei("5"),
+      nonce,
+    };
+    await sendRawTransaction(network.client, {
+      serializedTransaction: await account.signTransaction(transfer),
+    });
+  }
+  expect(await getTransactionCount(network.client, account)).toBe(3);
 });
 
 test("replays the journal when the snapshot is damaged", async () => {

@@ -1,7 +1,7 @@
 import { formatLog, type Log } from "viem";
 import { formatError, isQueryTooLarge, isRefusedByProvider } from "../errors";
 import type { ChainClient } from "../network";
-import { type BlockRange, mergeBlockRanges } from "../provider/block-ranges";
+import { type BlockRange, mergeBlockRanges, rangeSize } from "../provider/block-ranges";
 import { isRecentRange } from "../provider/log-retention";
 import { getBlockRefusal, getLogs, type LogFilter } from "../provider/retention-probe";
 
@@ -24,6 +24,8 @@ export const sortLogs = (logs: MinedLog[]): MinedLog[] =>
 type ScanLogsOptions = {
   /** Receives each window's logs, roughly newest first. `complete` is false if old logs were pruned. */
   onWindow(logs: MinedLog[], window: BlockRange, complete: boolean): void;
+  /** Receives a window's logs before `onWindow` does, while it is not yet known whether they are complete. */
+  onEarlyLogs?(logs: MinedLog[]): void;
   /** A reorg check, sent after the log queries in the same batch. If false, the window is discarded. */
   isWindowValid?(window: BlockRange): boolean | Promise<boolean>;
   shouldStop?(): boolean;
@@ -39,7 +41,7 @@ export async function scanLogs(
   chain: ChainClient,
   filters: LogFilter[],
   ranges: BlockRange[],
-  { onWindow, isWindowValid, shouldStop, head }: ScanLogsOptions,
+  { onWindow, onEarlyLogs, isWindowValid, shouldStop, head }: ScanLogsOptions,
 ): Promise<void> {
   const { logWindow, retention } = chain;
   // Skip filters with an empty list, which a node would treat as a wildcard.
@@ -52,7 +54,13 @@ export async function scanLogs(
   const fullRange = { from: oldest.from, to: head ?? newest.to };
   const retentionCheck = isRecentRange(chain, fullRange) ? undefined : retention.check(chain, fullRange.to);
   // Avoids an unhandled rejection. Each window awaits the check, and reports its failure.
-  retentionCheck?.catch(() => {});
+  let isChecking = retentionCheck !== undefined;
+  retentionCheck
+    ?.catch(() => {})
+    .then(() => {
+      isChecking = false;
+    });
+  let refusals = 0;
 
   const readWindow = async (window: BlockRange) => {
     let logs: MinedLog[];
@@ -64,6 +72,9 @@ export async function scanLogs(
       if (!valid) return undefined;
       logs = pages.flat().map((log) => formatLog(log) as MinedLog);
     } catch (error) {
+      // The first refusal is nearly always about the range, so a narrower one is tried during the check.
+      if (refusals++ === 0 && isChecking && rangeSize(window) > 1 && isQueryTooLarge(error))
+        return { error, message: formatError(error) };
       const mayBeTooOld = isRefusedByProvider(error) && (await retentionCheck) !== undefined;
       if (mayBeTooOld && (await getBlockRefusal(chain, window.to))) {
         onWindow([], { from: oldest.from, to: window.to }, false);
@@ -72,6 +83,7 @@ export async function scanLogs(
       if (mayBeTooOld || isQueryTooLarge(error)) return { error, message: formatError(error) };
       throw error;
     }
+    if (isChecking) onEarlyLogs?.(logs);
     onWindow(logs, window, !(await retentionCheck));
     return undefined;
   };
