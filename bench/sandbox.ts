@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
+import { buildSync } from "esbuild";
 import { endpointPath } from "@/lib/a2a/endpoint";
 import type * as Sdk from "@/lib/sdk";
 
@@ -52,6 +53,20 @@ export class BenchSandbox {
     for await (const line of createInterface(child.stdout as NodeJS.ReadableStream))
       if (line.startsWith("Ready: ")) return { ready: line.slice(7), ...this.#controls(child) };
     throw new Error(`${args.join(" ")} did not start.`);
+  }
+
+  /** Builds a script as the command is built, since `tsx` adds code to every function. Returns Node's arguments for it. */
+  bundle(name: string): string[] {
+    const outfile = `node_modules/.cache/hermes-bench/${name}.js`;
+    buildSync({
+      entryPoints: [`bench/${name}.ts`],
+      outfile,
+      bundle: true,
+      platform: "node",
+      format: "esm",
+      packages: "external",
+    });
+    return ["--sparkplug", outfile];
   }
 
   /** Starts `run` with a program that answers at once. */

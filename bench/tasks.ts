@@ -1,36 +1,43 @@
 import { sessionClient } from "@/lib/api/console-session";
 import { tasksApi } from "@/lib/api/monitor";
 import { openAgentClient } from "@/lib/cli/open-agent";
-import { CALLER_COUNT, callA2a, measureMedianMs, measureTaskRate, median, printGrowth } from "./load";
-import { type BenchSandbox, benchScriptArgs } from "./sandbox";
+import {
+  CALLER_COUNT,
+  callA2a,
+  measureInRotation,
+  measureMedianMs,
+  measureTaskRate,
+  printGrowth,
+} from "./load";
+import type { BenchSandbox } from "./sandbox";
 
-const ROUNDS = 5;
+const ROTATION = { rounds: 5, warmUps: 3 };
 const TASKS_PER_ROUND = 3000;
 
 async function startConsole(sandbox: BenchSandbox) {
   const { createAgent, megabytes } = await sandbox.startConsole();
   const [idle, echo] = [createAgent("idle.eth"), createAgent("parrot.eth")];
-  await sandbox.start(benchScriptArgs("echo-worker", echo.key));
+  await sandbox.start([...sandbox.bundle("echo-worker"), echo.key]);
   return { idle, echo, megabytes };
 }
 
 export async function benchTaskRates(sandbox: BenchSandbox): Promise<void> {
   const file = sandbox.path("stock.sqlite");
   sandbox.run("node_modules/.bin/a2a-db", "upgrade", "--url", `sqlite:${file}`);
-  const { ready: stock } = await sandbox.start(benchScriptArgs("stock-server", file));
+  const { ready: stock } = await sandbox.start([...sandbox.bundle("stock-server"), file]);
   const hermes = await startConsole(sandbox);
   const runs = [
     { what: "stock, echoed", target: { url: `${stock}/echo` }, waits: true },
     { what: "stock, accepted only", target: { url: `${stock}/idle` }, waits: false },
     { what: "console, accepted", target: hermes.idle, waits: false },
     { what: "console, echoed by a runner", target: hermes.echo, waits: true },
-  ].map((run) => ({ ...run, rates: [] as number[] }));
-  // Runs are interleaved, so that background load affects all equally. The first round is a warm-up.
-  for (let round = 0; round <= ROUNDS; round++)
-    for (const run of runs) run.rates.push(await measureTaskRate(run.target, TASKS_PER_ROUND, run));
-  const rates = runs.map((run) => median(run.rates.slice(1)));
+  ];
+  const rates = await measureInRotation(
+    runs.map((run) => () => measureTaskRate(run.target, TASKS_PER_ROUND, run)),
+    ROTATION,
+  );
   console.log(
-    `Tasks a second from ${CALLER_COUNT} callers, the median of ${ROUNDS} rounds of ${TASKS_PER_ROUND}:`,
+    `Tasks a second from ${CALLER_COUNT} callers, the median of ${ROTATION.rounds} rounds of ${TASKS_PER_ROUND}:`,
   );
   for (const [index, rate] of rates.entries())
     console.log(

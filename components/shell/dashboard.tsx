@@ -9,7 +9,7 @@ import { WelcomeFrame } from "@/components/welcome/welcome-frame";
 
 const AppProviders = lazyWithRetry(async () => (await import("./providers")).AppProviders);
 
-const SIGNS_OF_USE = ["pointermove", "pointerdown", "keydown"];
+const INPUT_EVENTS = ["pointermove", "pointerdown", "keydown"];
 
 let isFirstVisit: boolean | undefined;
 
@@ -46,7 +46,7 @@ export function Dashboard({ hasBuiltInWallet, ...app }: Props) {
 function FirstVisit({ hasBuiltIn, hasChosen }: { hasBuiltIn: boolean; hasChosen: boolean }) {
   useEffect(() => {
     const left = new AbortController();
-    for (const type of SIGNS_OF_USE)
+    for (const type of INPUT_EVENTS)
       window.addEventListener(type, AppProviders.preload, { once: true, signal: left.signal });
     return () => left.abort();
   }, []);

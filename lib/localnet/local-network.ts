@@ -65,7 +65,7 @@ export async function startLocalNetwork(
     const faucetMutex = pLimit(1);
     const readBalance = (address: Address) => getBalance(chainClient.client, { address });
     async function faucet(address: Address): Promise<void> {
-      // A runner asks before each reply, and should not queue behind other accounts' top-ups.
+      // An account with enough gas does not queue behind others' top-ups.
       if ((await readBalance(address)) > FAUCET_THRESHOLD) return;
       await faucetMutex(async () => {
         const balance = await readBalance(address);

@@ -96,7 +96,7 @@ export class Hermes {
     const { keystore, file } = openKeystore(source);
     const url = parseConsoleUrl(options.url ?? file.url ?? DEFAULT_CONSOLE_URL);
     const { rpcUrl, contracts } = await fetchNetworkDescriptor(url);
-    const transport = createRpcTransport(rpcUrl);
+    const transport = createRpcTransport(rpcUrl, { retryCount: 3 });
     const wallet = createClient({ account: keyFileToAccount(file), transport });
     const hermes = new Hermes({
       ensName: file.ensName,

@@ -3,8 +3,8 @@ import { useEffect, useEffectEvent } from "react";
 import { useSession } from "../unlocked-session";
 
 const IDLE_AFTER_MS = 60_000;
-/** The stream reopens every ten minutes. That is long enough for each stale query to be read once. */
-const REFRESH_MS = 500;
+/** When the stream reopens, which it does every ten minutes, each stale query is read once. */
+const RESUME_AFTER_REOPEN_MS = 500;
 const INPUT_EVENTS = ["pointermove", "pointerdown", "keydown", "wheel", "focus"];
 
 /**
@@ -41,7 +41,7 @@ export function useIdlePause(): void {
     for (const type of INPUT_EVENTS)
       window.addEventListener(type, () => stayActive(), { passive: true, signal: left.signal });
     const unsubscribe = events.subscribe((event) => {
-      if (event.type === "open") stayActive(REFRESH_MS);
+      if (event.type === "open") stayActive(RESUME_AFTER_REOPEN_MS);
       else if (event.type !== "block" && event.type !== "tick") stayActive();
       // Any block that is more than messages may have changed a name's owner.
       else if (event.type === "block" && !event.parties && !timer)

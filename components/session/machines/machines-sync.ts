@@ -1,6 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
 import { useStore } from "zustand";
+import type { HubEvent } from "@/lib/client/events/event-hub";
+import { isReportCurrent } from "@/lib/client/machines/machines";
 import { describeKeyMismatch } from "@/lib/protocol/key-file";
 import { useImportAgent } from "../keys/use-import-agent";
 import { useSession } from "../unlocked-session";
@@ -13,10 +15,13 @@ export function MachinesSync(): null {
   const { events, records, machines, keyring, agentListState } = useSession();
   const { data: views = [] } = useMachines();
   const reload = useEffectEvent(useReloadMachines());
-  useEffect(
-    () => events.subscribe(({ type }) => (type === "document" || type === "open") && reload()),
-    [events],
-  );
+  const onEvent = useEffectEvent(({ type }: HubEvent) => {
+    // No event says that a machine has stopped reporting, and an idle tab does not poll.
+    const hasLapsed =
+      type === "tick" && views.some(({ online, report }) => online && !isReportCurrent(report));
+    if (type === "document" || type === "open" || hasLapsed) void reload();
+  });
+  useEffect(() => events.subscribe((event) => onEvent(event)), [events]);
   useEffect(() => records.onPublished(() => reload()), [records]);
 
   const importAgent = useImportAgent();

@@ -1,3 +1,4 @@
+import { findAll } from "./find-all";
 import { isPlaceholder, looksRandom } from "./secret-heuristics";
 import { spanOf, type TextSpan } from "./spans";
 
@@ -64,9 +65,9 @@ function isInsideBase64(text: string, index: number): boolean {
 /** Finds API keys and JWTs that are recognisable by their format alone. */
 export function findApiKeys(text: string): TextSpan[] {
   const spans: TextSpan[] = [];
-  for (const match of text.matchAll(KEY))
+  for (const match of findAll(text, KEY))
     if (isGenerated(match.slice(1).find(Boolean) ?? "") && !isInsideBase64(text, match.index))
       spans.push(spanOf(match, "API key"));
-  for (const match of text.matchAll(JWT)) spans.push(spanOf(match, "JWT"));
+  for (const match of findAll(text, JWT)) spans.push(spanOf(match, "JWT"));
   return spans;
 }

@@ -1,4 +1,5 @@
 // Finds credentials by the name in front of them: `password = "…"`, `Bearer …`, `user:…@host`.
+import { findAll } from "./find-all";
 import { isGeneratedSecret, isPassword } from "./secret-heuristics";
 import { lineBefore, matchAt, type TextSpan } from "./spans";
 
@@ -83,7 +84,7 @@ function chooseSecretCheck(
 
 function findAssigned(text: string): TextSpan[] {
   const spans: TextSpan[] = [];
-  for (const { index, 0: matched, groups = {} } of text.matchAll(ASSIGNMENT)) {
+  for (const { index, 0: matched, groups = {} } of findAll(text, ASSIGNMENT)) {
     const start = index + matched.length;
     if (start < (spans.at(-1)?.end ?? 0)) continue;
     const { name = "", password, quote } = groups;
@@ -108,7 +109,7 @@ const LOGINS = [
 
 /** Finds passwords and keys that follow their names, and passwords in URLs and login commands. */
 export function findAssignedSecrets(text: string): TextSpan[] {
-  const logins = LOGINS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(({ indices }) => {
+  const logins = LOGINS.flatMap((pattern) => [...findAll(text, pattern)]).flatMap(({ indices }) => {
     const [start, end] = indices?.[1] ?? [0, 0];
     return isPassword(text.slice(start, end)) ? { start, end, kind: "password" } : [];
   });

@@ -1,6 +1,8 @@
 // The inbound guard. It flags prompt injections, and removes the unambiguous ones from a caller's prose.
+
 import type { GuardFinding } from "../task/events";
 import type { Part } from "../task/message";
+import { findAll } from "./find-all";
 import { findInjections, type Injection } from "./injections";
 import { nonProseText, proseOf, replaceProseTexts } from "./parts";
 import { mergeSpans, replaceSpans } from "./spans";
@@ -18,7 +20,7 @@ function findVisibleInjections(text: string): Injection[] {
   if (found.length === 0 || visible.length === text.length) return found;
   const offsets = new Uint32Array(visible.length);
   let [at, from] = [0, 0];
-  for (const { index, 0: hidden } of text.matchAll(INVISIBLE)) {
+  for (const { index, 0: hidden } of findAll(text, INVISIBLE)) {
     while (from < index) offsets[at++] = from++;
     from += hidden.length;
   }

@@ -1,4 +1,5 @@
 // Patterns of prompt injection. Every repetition is bounded, so the search takes linear time.
+import { findAll } from "./find-all";
 import { lineBefore, matchAt, spanOf, type TextSpan } from "./spans";
 
 /** A match that is not `certain` is just as likely to be ordinary text, so it is only flagged. */
@@ -24,7 +25,7 @@ const isNestedElement = (text: string, { start, end }: TextSpan): boolean =>
 
 function findBlocks(text: string, { kind, open, close }: (typeof BLOCKS)[number]): Injection[] {
   const blocks: Injection[] = [];
-  for (const { index: start, 0: tag } of text.matchAll(open)) {
+  for (const { index: start, 0: tag } of findAll(text, open)) {
     if (start < (blocks.at(-1)?.end ?? 0)) continue;
     if (!matchAt(close, text, start + tag.length)) break;
     const span = { start, end: close.lastIndex, kind };
@@ -102,7 +103,7 @@ const FENCE = /^[ \t>]{0,12}(`{3,}|~{3,})(.{0,200})$/gm;
 function findFences(text: string): TextSpan[] {
   const fences: TextSpan[] = [];
   let opening: string | undefined;
-  for (const { index, 0: line, 1: mark = "", 2: info = "" } of text.matchAll(FENCE)) {
+  for (const { index, 0: line, 1: mark = "", 2: info = "" } of findAll(text, FENCE)) {
     const last = fences.at(-1);
     if (opening === undefined && !info.includes("`")) {
       opening = mark;
@@ -120,7 +121,7 @@ export function findInjections(text: string): Injection[] {
   const found = [
     ...BLOCKS.flatMap((block) => findBlocks(text, block)),
     ...PATTERNS.flatMap(([kind, pattern, certain]) =>
-      Array.from(text.matchAll(pattern), (match) => ({ ...spanOf(match, kind), certain })),
+      Array.from(findAll(text, pattern), (match) => ({ ...spanOf(match, kind), certain })),
     ),
   ].sort((a, b) => a.start - b.start || b.end - a.end);
   const fences = found.length > 0 ? findFences(text) : [];

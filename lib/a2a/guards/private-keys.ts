@@ -1,5 +1,7 @@
 // Credentials that span several words: PEM blocks and wallets' recovery phrases.
+
 import { english } from "viem/accounts";
+import { findAll } from "./find-all";
 import { matchAt, mergeSpans, type TextSpan } from "./spans";
 
 /** A 16,384-bit RSA key is under 13 KB. */
@@ -18,7 +20,7 @@ const BASE64_LINES = /(?:[a-zA-Z\d+/=]{24,}(?:[\s"',]|\\[rn]){0,20})*[a-zA-Z\d+/
 type Candidate = { start: number; end?: number; open: boolean };
 
 function pemBlocks(text: string): Candidate[] {
-  return Array.from(text.matchAll(PEM_BEGIN), ({ index: start, 0: opening }) => {
+  return Array.from(findAll(text, PEM_BEGIN), ({ index: start, 0: opening }) => {
     const from = start + opening.length;
     const dashes = text.indexOf("-----", from);
     const body = text.slice(from, Math.min(dashes < 0 ? text.length : dashes, start + MAX_PEM_LENGTH));
@@ -39,7 +41,7 @@ const MIN_PHRASE_WORDS = 12;
 
 /** Twelve or more words of the BIP-39 list, after a label that says what they are. */
 function recoveryPhrases(text: string): Candidate[] {
-  return Array.from(text.matchAll(PHRASE_LABEL), ({ index, 0: label }) => {
+  return Array.from(findAll(text, PHRASE_LABEL), ({ index, 0: label }) => {
     const start = index + label.length;
     const run = matchAt(PHRASE_WORDS, text, start)?.[0] ?? "";
     const words = run.split(" ");

@@ -2,9 +2,9 @@
 // and loading it costs a short command as much as starting Node. Any other console is reached with `fetch`.
 import { Agent, type IncomingMessage, request } from "node:http";
 import { PassThrough } from "node:stream";
-import type { Transport } from "viem";
+import { custom, type Transport } from "viem";
 import * as portable from "./portable";
-import { createBatchingTransport } from "./rpc-transport";
+import { createBatchingRequest } from "./rpc-batching";
 import type { HttpRequest, HttpResponse } from "./types";
 
 /** A body up to this size frees its connection even if nobody reads it. */
@@ -52,12 +52,13 @@ function toResponse(url: URL, incoming: IncomingMessage): HttpResponse {
       );
     },
     json: async () => JSON.parse((await read()).toString()),
+    text: async () => (await read()).toString(),
     bytes: async () => new Uint8Array(await read()),
     chunks: () => body,
   };
 }
 
-export const createRpcTransport = (url: string): Transport =>
-  isLoopback(new URL(url))
-    ? createBatchingTransport(new URL(url), sendHttp)
-    : portable.createRpcTransport(url);
+export function createRpcTransport(url: string, { retryCount = 0 } = {}): Transport {
+  if (!isLoopback(new URL(url))) return portable.createRpcTransport(url, { retryCount });
+  return custom({ request: createBatchingRequest(new URL(url), sendHttp) }, { retryCount });
+}

@@ -15,11 +15,12 @@ export async function sendHttp(
   return {
     ...{ url: response.url, ok, status, headers },
     json: () => response.json(),
+    text: () => response.text(),
     bytes: async () => new Uint8Array(await response.arrayBuffer()),
     chunks: () => readStream(response.body),
   };
 }
 
 /** Calls that are made together share a request. */
-export const createRpcTransport = (url: string): Transport =>
-  http(url, { batch: { batchSize: MAX_RPC_BATCH }, retryCount: 0 });
+export const createRpcTransport = (url: string, { retryCount = 0 } = {}): Transport =>
+  http(url, { batch: { batchSize: MAX_RPC_BATCH }, retryCount });

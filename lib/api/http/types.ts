@@ -8,7 +8,7 @@ export type HttpRequest = {
 };
 
 /** The part of `fetch`'s response that the console's clients use. Read its body in only one way. */
-export type HttpResponse = Pick<Response, "url" | "ok" | "status" | "headers" | "json"> & {
+export type HttpResponse = Pick<Response, "url" | "ok" | "status" | "headers" | "json" | "text"> & {
   bytes(): Promise<Uint8Array<ArrayBuffer>>;
   /** The body, piece by piece as it arrives. Leaving the loop early closes the connection. */
   chunks(): AsyncIterable<Uint8Array>;

@@ -9,7 +9,7 @@ export const findBiomeKey = (document: BiomeDocument, identity: Identity): Uint8
   unwrapBiomeKey(document, identity.name, allIdentityKeys(identity));
 
 /** Keeps a function's result for as long as the history and the identity live. Locking drops the identity. */
-function keptPerHistory<T>(derive: (history: BiomeHistory, identity: Identity) => T): typeof derive {
+function memoizePerHistory<T>(derive: (history: BiomeHistory, identity: Identity) => T): typeof derive {
   const results = new WeakMap<Identity, WeakMap<BiomeHistory, T>>();
   return (history, identity) =>
     getOrCreate(
@@ -20,7 +20,7 @@ function keptPerHistory<T>(derive: (history: BiomeHistory, identity: Identity) =
 }
 
 /** Every key of the biome that the agent was ever given, newest first. */
-export const allBiomeKeys = keptPerHistory((history, identity): Uint8Array[] => {
+export const allBiomeKeys = memoizePerHistory((history, identity): Uint8Array[] => {
   const keys = validBiomeVersions(history).flatMap(({ document }) => findBiomeKey(document, identity) ?? []);
   return [...new Map(keys.reverse().map((key) => [bytesToHex(key), key])).values()];
 });
@@ -28,7 +28,7 @@ export const allBiomeKeys = keptPerHistory((history, identity): Uint8Array[] => 
 export const biomeKeyId = (key: Uint8Array): string => keccak256(key);
 
 /** Each key that the agent was given, with its document. Includes documents signed with a retired key. */
-export const biomeKeyGrants = keptPerHistory((history, identity) =>
+export const biomeKeyGrants = memoizePerHistory((history, identity) =>
   ownerSignedDocuments(history).flatMap((document) => {
     const key = findBiomeKey(document, identity);
     return key ? { document, key, keyId: biomeKeyId(key) } : [];

@@ -1,4 +1,4 @@
-import { type Address, bytesToHex, getAddress, hexToBytes, keccak256, stringToHex } from "viem";
+import { type Address, bytesToHex, getAddress, hexToBytes } from "viem";
 import type { Root } from "@/lib/protocol/root";
 import type { SyncCache } from "../cache/cache";
 
@@ -8,8 +8,8 @@ export type SignerCache = {
   save(root: Root, signer: Address): Promise<void>;
 };
 
-/** No blob has this root, because a root is a hash of 64 or 256 bytes. */
-const keyOf = (root: Root): Root => keccak256(stringToHex(`signer of ${root}`));
+/** A record can name any root, but never this key. */
+const keyOf = (root: Root): Root => `${root}.signer`;
 
 export const createSignerCache = (cache: SyncCache): SignerCache => ({
   async load(root) {

@@ -41,7 +41,7 @@ const TRANSACTION_NOT_FOUND =
 
 /** Appends an uploaded message to its inbox on the chain, at most once however often it is retried. */
 export class MessageSubmitter {
-  #hasRival = false;
+  #hadNonceConflict = false;
 
   constructor(
     readonly agent: Agent,
@@ -87,7 +87,7 @@ export class MessageSubmitter {
         if (agent.signer.prompts)
           throw new TransactionFailedError("The transaction was cancelled in the wallet.");
         if (++nonceConflicts > MAX_NONCE_CONFLICTS) throw new SendError("NONCE_CONFLICT", NONCE_CONFLICT);
-        this.#hasRival = true;
+        this.#hadNonceConflict = true;
         await this.send();
       } else if (state === "open" && timedOut) {
         job.delivery = { ...job.delivery, sentAt: undefined };
@@ -143,7 +143,7 @@ export class MessageSubmitter {
     // One round trip. But once another program with this key has been faster, the nonce is read last of all.
     const preparing = Promise.all([
       signer.prompts ? append : withGasAndFees(network, signer.address, append),
-      this.#hasRival ? undefined : reserve(),
+      this.#hadNonceConflict ? undefined : reserve(),
     ]);
     preparing.catch(() => {});
     await this.#compareKeys();

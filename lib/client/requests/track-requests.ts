@@ -54,8 +54,24 @@ export type RequestIndex = {
 /** Whoever is asked on an asker's behalf gets this share of its time. The rest is for writing the result. */
 export const DELEGATE_SHARE = 0.75;
 
-/** Matches one conversation's requests with their answers. `messages` are in chain order. */
+type Tracked = { messages: InboxMessage[]; biome?: BiomeHistory; index: RequestIndex };
+
+/** Each conversation's last result, by its first message. A turn asks for it several times. */
+const tracked = new WeakMap<InboxMessage, Tracked>();
+
+/** Matches one conversation's requests with their answers. `messages` are in chain order. Do not change the result. */
 export function trackRequests(messages: InboxMessage[], biome?: BiomeHistory): RequestIndex {
+  const [first] = messages;
+  const last = first && tracked.get(first);
+  const isSame =
+    last?.messages.length === messages.length && messages.every((each, at) => each === last.messages[at]);
+  if (isSame && last.biome === biome) return last.index;
+  const index = buildIndex(messages, biome);
+  if (first) tracked.set(first, { messages: [...messages], biome, index });
+  return index;
+}
+
+function buildIndex(messages: InboxMessage[], biome: BiomeHistory | undefined): RequestIndex {
   const index: RequestIndex = { requests: new Map(), byMessage: new Map() };
   // An asker chooses its own ids, so a later request cannot take over the id of one that is still open.
   const byId = new Map<string, TrackedRequest[]>();

@@ -91,7 +91,7 @@ export class Inbox {
 
   /**
    * Whether a block whose messages are between `parties` may hold something for this inbox. Without `parties`,
-   * anything may have changed. So it may while a sync, which can discover a biome, is under way.
+   * anything may have changed. It is always true during a sync, which may discover a biome.
    */
   readonly concerns = (parties?: string[]): boolean => {
     if (!parties || this.#mutex.activeCount + this.#mutex.pendingCount > 0) return true;

@@ -74,10 +74,12 @@ async function replayFrom(source: LocalChainData, snapshot?: AnvilSnapshot): Pro
  */
 async function removeHistoryContract({ rpc }: Anvil, head: number): Promise<void> {
   const slots = Array.from({ length: Math.min(head, HISTORY_SLOTS) }, (_, slot) => numberToHex(slot));
-  await rpc([
+  const responses = await rpc([
     { method: "anvil_setCode", params: [HISTORY_CONTRACT, "0x"] },
     ...slots.map((slot) => ({ method: "anvil_setStorageAt", params: [HISTORY_CONTRACT, slot, zeroHash] })),
   ]);
+  for (const response of responses)
+    if ("error" in response) throw new Error(`anvil kept its history contract: ${response.error.message}`);
 }
 
 /** Mines the entry's transaction, which must be in the pool. Returns its logs, unless the block left it out. */

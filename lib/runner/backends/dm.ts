@@ -50,7 +50,11 @@ export function findAnswerTo(
   return undefined;
 }
 
-type DmOptions = { byOrder: boolean /** Without it, the back end polls. */; events?: EventHub };
+type DmOptions = {
+  byOrder: boolean;
+  /** Wakes the wait for an answer at each block that may hold it. */
+  events?: EventHub;
+};
 
 /** Forwards each turn as a sealed message, and waits for the answer. The Anima is not sent. */
 export function dmBackend(client: AgentClient, to: string, { byOrder, events }: DmOptions): Backend {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/endpoint";
 import type { InheritedAddressCheck } from "../chain/inherited-address";
 import type { NameOwner } from "../chain/name-owners";
@@ -36,8 +37,11 @@ const parseEndpointSettings = ({ settings }: { settings: string }): EndpointSett
   ...JSON.parse(settings),
 });
 
-const hashId = (...parts: string[]): string =>
-  createHash("sha256").update(parts.join(" ")).digest("base64url").slice(0, 16);
+const ids = new LRUCache<string, string>({
+  max: 10_000,
+  memoMethod: (key) => createHash("sha256").update(key).digest("base64url").slice(0, 16),
+});
+const hashId = (...parts: string[]): string => ids.memo(parts.join(" "));
 
 const selectEndpoints = preparedQuery((db, id: string, interimId: string) =>
   db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]),

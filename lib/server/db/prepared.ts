@@ -1,4 +1,4 @@
-import type { Compilable, CompiledQuery } from "kysely";
+import { type Compilable, CompiledQuery } from "kysely";
 import type { Database } from "./database";
 import { isPostgres } from "./dialect";
 
@@ -16,5 +16,25 @@ export function preparedQuery<Values extends (string | number)[], Row>(
     compiled.set(isPostgres(db), query);
     const parameters = query.parameters.map((each) => values[placeholders.indexOf(each as string)] ?? each);
     return (await db.executeQuery<Row>({ ...query, parameters })).rows;
+  };
+}
+
+/** Longer lists are rare, and are built each time. */
+const MAX_PREPARED_ROWS = 64;
+
+/**
+ * The same for a query whose only parameters are a list of values, or of rows with their fields in one order.
+ * It is built once for each length.
+ */
+export function preparedListQuery<Item extends string | object, Row>(
+  build: (db: Database, items: Item[]) => Compilable<Row>,
+): (db: Database, items: Item[]) => Promise<Row[]> {
+  const texts = new Map<string, string>();
+  return async (db, items) => {
+    const key = `${isPostgres(db)} ${items.length}`;
+    const text = texts.get(key) ?? build(db, items).compile().sql;
+    if (items.length <= MAX_PREPARED_ROWS) texts.set(key, text);
+    const parameters = items.flatMap((item) => (typeof item === "string" ? item : Object.values(item)));
+    return (await db.executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;
   };
 }

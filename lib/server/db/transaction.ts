@@ -2,13 +2,13 @@ import { sql } from "kysely";
 import type { Database } from "./database";
 import { isPostgres } from "./dialect";
 
-/** Without `flush`, SQLite commits without waiting for the disk. That survives a crash, but not a power cut. */
+/** Without `sync`, SQLite commits without waiting for the disk. That survives a crash, but not a power cut. */
 export function inTransaction(
   db: Database,
-  { flush }: { flush: boolean },
+  { sync }: { sync: boolean },
   work: (transaction: Database) => Promise<void>,
 ): Promise<void> {
-  if (flush || isPostgres(db)) return db.transaction().execute(work);
+  if (sync || isPostgres(db)) return db.transaction().execute(work);
   // Holding the only connection keeps every other write out until the setting is back.
   return db.connection().execute(async (connection) => {
     await sql`pragma synchronous = normal`.execute(connection);

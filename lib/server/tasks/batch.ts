@@ -9,6 +9,7 @@ import { isPostgres } from "../db/dialect";
 import { NO_LEASE, type Tables } from "../db/tables";
 import { addToSearchBacklog } from "../search/store";
 import { addsSearchableText } from "../search/task-text";
+import { addToTaskCounts, insertTaskEvents, selectTasksForUpdate, upsertTasks } from "./batch-queries";
 import { sealEvent, sealTaskRecord, unsealEvents, unsealTaskRecord } from "./sealed-fields";
 import type { SignalTopic } from "./signals";
 import { readTaskEvents, type StoredTask, type TaskScope, taskFromRow, taskToRow } from "./task";
@@ -21,27 +22,6 @@ export type TaskQueryBuilder = SelectQueryBuilder<Tables, "tasks", object>;
 
 /** Both databases limit how many values one statement may have. */
 const MAX_ROWS_PER_STATEMENT = 500;
-
-const MUTABLE_COLUMNS = [
-  "dialect",
-  "flagged",
-  "outlasted",
-  "has_webhooks",
-  "state",
-  "seq",
-  "turns",
-  "status_at",
-  "ended_at",
-  "alive_at",
-  "offered_until",
-  "caller_left",
-  "unread",
-  "hold",
-  "bytes",
-];
-const UPSERT_COLUMNS = Object.fromEntries(
-  MUTABLE_COLUMNS.map((column) => [column, sql.ref(`excluded.${column}`)]),
-);
 
 const WEBHOOK_EVENTS: TaskEvent["type"][] = ["started", "asked", "ended", "late", "released"];
 
@@ -88,7 +68,10 @@ export class TaskBatch {
     { skipLocked = false, asStored = false } = {},
   ): Promise<StoredTask[]> {
     if (!asStored) await this.flush();
-    const tasks = await this.#select(narrow, skipLocked);
+    let query = narrow(this.db.selectFrom("tasks")).selectAll();
+    // SQLite has one writer, and so needs no row locks.
+    if (isPostgres(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
+    const tasks = this.#remember(await query.execute());
     for (const task of tasks) await this.#loadChunks(task);
     return tasks;
   }
@@ -96,9 +79,7 @@ export class TaskBatch {
   /** Locks and caches the tasks for later calls to `get`. */
   async load(ids: string[]): Promise<void> {
     const missing = ids.filter((id) => !this.#tasks.has(id));
-    // Rows are always locked in id order, so that two instances cannot deadlock.
-    if (missing.length > 0)
-      await this.#select((query) => query.where("id", "in", missing).orderBy("id"), false);
+    if (missing.length > 0) this.#remember(await selectTasksForUpdate(this.db, missing));
   }
 
   /** Pass `chunks: false` to skip pending chunks if the change cannot end a turn or complete an artifact. */
@@ -219,15 +200,8 @@ export class TaskBatch {
       taskToRow({ ...task, record: sealTaskRecord(this.secret, task.record) }),
     );
     this.#changed.clear();
-    for (const slice of slices(rows)) {
-      await this.db
-        .insertInto("tasks")
-        .values(slice)
-        .onConflict((conflict) => conflict.column("id").doUpdateSet(UPSERT_COLUMNS))
-        .execute();
-    }
-    for (const slice of slices(this.#events.splice(0)))
-      await this.db.insertInto("task_events").values(slice).execute();
+    for (const slice of slices(rows)) await upsertTasks(this.db, slice);
+    for (const slice of slices(this.#events.splice(0))) await insertTaskEvents(this.db, slice);
   }
 
   async finish(): Promise<void> {
@@ -250,18 +224,7 @@ export class TaskBatch {
     const counts = [...this.#counts]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .flatMap(([, row]) => (row.count === 0 && row.bytes === 0 ? [] : row));
-    for (const slice of slices(counts)) {
-      await db
-        .insertInto("task_counts")
-        .values(slice)
-        .onConflict((conflict) =>
-          conflict.columns(["endpoint_id", "caller", "peer", "state"]).doUpdateSet({
-            count: sql`task_counts.count + excluded.count`,
-            bytes: sql`task_counts.bytes + excluded.bytes`,
-          }),
-        )
-        .execute();
-    }
+    for (const slice of slices(counts)) await addToTaskCounts(db, slice);
   }
 
   /** Queues the events whose agent has a home channel. */
@@ -281,14 +244,9 @@ export class TaskBatch {
     this.topics.add("notices");
   }
 
-  async #select(
-    narrow: (query: TaskQueryBuilder) => TaskQueryBuilder,
-    skipLocked: boolean,
-  ): Promise<StoredTask[]> {
-    let query = narrow(this.db.selectFrom("tasks")).selectAll();
-    // SQLite has one writer, and so needs no row locks.
-    if (isPostgres(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
-    return (await query.execute()).map((row) => {
+  /** A task that this batch already has keeps its changes. */
+  #remember(rows: Tables["tasks"][]): StoredTask[] {
+    return rows.map((row) => {
       const known = this.#tasks.get(row.id);
       if (known) return known;
       const task = taskFromRow(row);

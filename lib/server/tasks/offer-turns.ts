@@ -44,11 +44,16 @@ const aheadInContext = (db: Database) =>
       sql<boolean>`(other.state || '' = 'working' or (other.state || '' = 'queued' and other.id < tasks.id))`,
     );
 
+const batchesWithOffers = new WeakSet<TaskBatch>();
+
 const selectPaused = preparedQuery((db, id: string) => selectPausedEndpoints(db).where("id", "=", id));
 
 /** A task that opens a context can be offered in the batch that adds it, so its row is written only once. */
 async function findFreeTasks(batch: TaskBatch, endpointId: string, max: number): Promise<StoredTask[]> {
   if ((await selectPaused(batch.db, endpointId)).length > 0) return [];
+  // The query must see another runner's offers in this batch, or it would return the same tasks.
+  const asStored = !batchesWithOffers.has(batch);
+  batchesWithOffers.add(batch);
   const stored = await batch.find(
     (query) =>
       query
@@ -59,12 +64,14 @@ async function findFreeTasks(batch: TaskBatch, endpointId: string, max: number):
         .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
         .orderBy("id")
         .limit(sql.lit(max)),
-    { skipLocked: true, asStored: true },
+    { skipLocked: true, asStored },
   );
   const added = batch.added.filter(
     (task) => task.endpointId === endpointId && task.direction === "inbound" && isFirstInContext(task),
   );
-  return [...new Set([...stored, ...added])].slice(0, max);
+  return [...new Set([...stored, ...added])]
+    .filter(({ record }) => record.state === "queued" && (record.offeredUntil ?? 0) <= batch.now)
+    .slice(0, max);
 }
 
 /** Offers the oldest queued tasks to a runner, at most one from each context. */
@@ -79,7 +86,7 @@ export async function offerTurns(
       // The tasks are copied, because a later write in this batch may change them again.
       .map((task) => ({ ...task }));
   // If a power cut undoes an offer, its runner is refused the start, and the task is offered again.
-  const offered = await log.write(offer, { flush: false });
+  const offered = await log.write(offer, { sync: false });
   const [labelOf, events, past] = await Promise.all([
     loadCallerLabels(log.db, offered.some(({ caller }) => !isLocalCaller(caller)) ? [endpointId] : []),
     readEventsOfTasks(log.db, offered),

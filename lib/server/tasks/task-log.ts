@@ -9,7 +9,7 @@ type PendingWrite = {
   work: Work<unknown>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
-  flush: boolean;
+  sync: boolean;
 };
 
 const MAX_GATHER_TURNS = 8;
@@ -45,12 +45,12 @@ export class TaskLog {
   }
 
   /**
-   * `work` may run twice, so it must have no side effects outside its batch. Pass `flush: false` for a write
-   * that a power cut may undo without harm. The next flush saves it too.
+   * `work` may run twice, so it must have no side effects outside its batch. Pass `sync: false` for a write
+   * that a power cut may undo without harm. The next fsync saves it too.
    */
-  write<T>(work: Work<T>, { flush = true } = {}): Promise<T> {
+  write<T>(work: Work<T>, { sync = true } = {}): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.#pending.push({ work, resolve, reject, flush });
+      this.#pending.push({ work, resolve, reject, sync });
       this.#writing ??= this.#drain();
     });
   }
@@ -75,7 +75,7 @@ export class TaskLog {
     do {
       await this.#gather();
       // Offers go last, so that they see the tasks that this group adds.
-      const group = this.#pending.splice(0).sort((a, b) => Number(b.flush) - Number(a.flush));
+      const group = this.#pending.splice(0).sort((a, b) => Number(b.sync) - Number(a.sync));
       // If the group fails, each write is retried alone, so that one bad write does not fail the others.
       await this.#commit(group).catch(async () => {
         for (const one of group) await this.#commit([one]).catch(one.reject);
@@ -98,8 +98,8 @@ export class TaskLog {
     const results: unknown[] = [];
     let finished: TaskBatch | undefined;
     try {
-      const flush = group.some((write) => write.flush);
-      await inTransaction(this.db, { flush }, async (transaction) => {
+      const sync = group.some((write) => write.sync);
+      await inTransaction(this.db, { sync }, async (transaction) => {
         const batch = new TaskBatch(transaction, this.now(), this.secret, this.#fixedHomeAgent);
         for (const { work } of group) results.push(await work(batch));
         await batch.finish();

@@ -1,7 +1,7 @@
 import type { TaskRecord } from "@/lib/a2a/state-machine";
 import type { Dialect, StoredTaskEvent, TaskDirection, TaskEvent } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
-import { preparedQuery } from "../db/prepared";
+import { preparedListQuery, preparedQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
 
 export type TaskMessageEvent = Extract<TaskEvent, { type: "message" }>;
@@ -148,17 +148,20 @@ export async function readTaskEvents(
   return (await rows).map(eventFromRow);
 }
 
+const selectEventsOfTasks = preparedListQuery((db, ids: string[]) =>
+  db
+    .selectFrom("task_events")
+    .select(["task_id", "seq", "at", "body"])
+    .where("task_id", "in", ids)
+    .orderBy("task_id")
+    .orderBy("seq"),
+);
+
 /** Returns each task's events, up to the `seq` that the task had when it was read. */
 export async function readEventsOfTasks(db: Database, tasks: StoredTask[]): Promise<StoredTaskEvent[][]> {
   if (tasks.length === 0) return [];
   const found = new Map(tasks.map(({ id }): [string, StoredTaskEvent[]] => [id, []]));
-  const rows = await db
-    .selectFrom("task_events")
-    .select(["task_id", "seq", "at", "body"])
-    .where("task_id", "in", [...found.keys()])
-    .orderBy("task_id")
-    .orderBy("seq")
-    .execute();
+  const rows = await selectEventsOfTasks(db, [...found.keys()]);
   for (const row of rows) found.get(row.task_id)?.push(eventFromRow(row));
   return tasks.map(({ id, record }) => found.get(id)?.slice(0, record.seq) ?? []);
 }

@@ -1,4 +1,5 @@
 import { afterThisTick } from "#tick";
+import { sameJson } from "@/lib/protocol/canonical-json";
 import { isLocalNetwork } from "../../config";
 import { isRefusedByProvider } from "../../errors";
 import type { ChainClient } from "../../network";
@@ -20,8 +21,11 @@ export type PastRecordValue = { value: string | undefined; confirmed: boolean };
 
 export type RecordChange = ChainPosition & { value: string };
 
-type PastChanges = { changes: RecordChange[]; lastPosition: ChainPosition };
+type PastChanges = { changes: RecordChange[]; lastPosition: ChainPosition; expiresAt: number };
 type KnownChanges = { past: PastChanges; current: string; changes: RecordChange[] };
+
+/** A past value that a node has refused is asked for again after this long, since another node may have it. */
+const UNCONFIRMED_TTL_MS = 10_000;
 
 /** If reading a name's events would take more queries than this, a historical call is tried first. */
 const MAX_EVENT_QUERIES = 500;
@@ -100,8 +104,8 @@ export class RecordHistory {
   async changes(name: string, key: string, head: number): Promise<RecordChange[]> {
     const before = this.#timelines.get(name);
     // If events have not told this record's value so far, it is read in the same round trip as the new ones.
-    const isUntold = before && valueFromEvents(before, key, endOfBlock(head)) === undefined;
-    const early = isUntold ? readRecord(this.#chain, name, key, head) : undefined;
+    const needsCall = before && valueFromEvents(before, key, endOfBlock(head)) === undefined;
+    const early = needsCall ? readRecord(this.#chain, name, key, head) : undefined;
     early?.catch(() => {});
     const timeline = await this.#timeline(name, head);
     // A reader of a later block may have extended the timeline.
@@ -111,12 +115,13 @@ export class RecordHistory {
     const kept = isAhead ? undefined : byKey.get(key);
     const [{ value: current = "" }, past] = await Promise.all([
       this.#valueIn(timeline, name, key, endOfBlock(head), early),
-      kept?.past ?? this.#readPast(name, key, head, timeline),
+      kept && Date.now() < kept.past.expiresAt ? kept.past : this.#readPast(name, key, head, timeline),
     ]);
-    if (kept?.current === current) return kept.changes;
+    if (kept?.past === past && kept.current === current) return kept.changes;
     // For a resolver that emits no events, only the current value is known. Date it at the last known event.
     const all = [...past.changes, { ...past.lastPosition, value: current }];
-    const changes = all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
+    const found = all.filter(({ value }, index) => value !== (all[index - 1]?.value ?? ""));
+    const changes = kept && sameJson(kept.changes, found) ? kept.changes : found;
     if (!isAhead) byKey.set(key, { past, current, changes });
     return changes;
   }
@@ -128,7 +133,8 @@ export class RecordHistory {
       const { value = "", confirmed } = values[index] ?? {};
       return confirmed || valueBeforeV2(timeline, key, justAfter(at)) !== undefined ? { ...at, value } : [];
     });
-    return { changes, lastPosition: positions.at(-1) ?? { block: 0, index: 0 } };
+    const expiresAt = values.every(({ confirmed }) => confirmed) ? Infinity : Date.now() + UNCONFIRMED_TTL_MS;
+    return { changes, expiresAt, lastPosition: positions.at(-1) ?? { block: 0, index: 0 } };
   }
 
   async #timeline(name: string, head: number): Promise<NameTimeline> {

@@ -32,6 +32,9 @@ import { contextIdOf } from "./turn-request";
 /** How long a live runner gets to finish a turn that it began before it lost the lease. */
 const MAX_WAIT_FOR_OTHER_MS = 3_600_000;
 
+/** A turn whose admission was held up for longer reads the inbox and the rules again. */
+const MAX_READ_AGE_MS = 250;
+
 export type Connection = { agent: Agent; inbox: Inbox };
 
 export type DispatchOptions = {
@@ -219,7 +222,8 @@ export class MessageDispatcher {
 
   /** A turn that was queued behind another syncs again, because its history needs that turn's reply. */
   async #refresh(read: RecentRead | undefined): Promise<RecentRead> {
-    if (read?.endedTurns === this.#endedTurns) return read;
+    const isRecent = read && this.deps.now() - 1000 * read.now < MAX_READ_AGE_MS;
+    if (isRecent && read.endedTurns === this.#endedTurns) return read;
     const mark = this.beforeSync();
     const [, rules] = await Promise.all([this.deps.connection().inbox.sync(), this.deps.rules()]);
     return { ...mark, rules };

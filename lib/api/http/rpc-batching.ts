@@ -1,4 +1,4 @@
-import { custom, HttpRequestError, RpcRequestError, TimeoutError, type Transport } from "viem";
+import { HttpRequestError, RpcRequestError, TimeoutError } from "viem";
 import { hasCause } from "@/lib/network/errors";
 import type { RpcCall } from "@/lib/network/rpc/json-rpc";
 import { MAX_RPC_BATCH } from "./portable";
@@ -11,11 +11,11 @@ type PendingCall = { call: RpcCall; resolve(result: unknown): void; reject(error
 
 const NO_REPLY = { code: -32603, message: "Missing response for request." };
 
-/** viem's batching HTTP transport, with the same errors, but for any HTTP client and with no timer. */
-export function createBatchingTransport(
+/** Batches calls as viem's HTTP transport does, with the same errors, but for any HTTP client and with no timer. */
+export function createBatchingRequest(
   url: URL,
   send: (url: URL, request: HttpRequest) => Promise<HttpResponse>,
-): Transport {
+): (call: RpcCall) => Promise<unknown> {
   const pending: PendingCall[] = [];
 
   async function post(calls: RpcCall[]): Promise<Reply[]> {
@@ -61,9 +61,8 @@ export function createBatchingTransport(
     while (pending.length > 0) void sendBatch(pending.splice(0, MAX_RPC_BATCH));
   }
 
-  const request = (call: RpcCall) =>
+  return (call) =>
     new Promise((resolve, reject) => {
       if (pending.push({ call, resolve, reject }) === 1) setImmediate(flush);
     });
-  return custom({ request }, { retryCount: 0 });
 }
