@@ -26,23 +26,18 @@ export async function benchTaskRates(sandbox: BenchSandbox): Promise<void> {
   sandbox.run("node_modules/.bin/a2a-db", "upgrade", "--url", `sqlite:${file}`);
   const { ready: stock } = await sandbox.start([...sandbox.bundle("stock-server"), file]);
   const hermes = await startConsole(sandbox);
-  const runs = [
-    { what: "stock, echoed", target: { url: `${stock}/echo` }, waits: true },
-    { what: "stock, accepted only", target: { url: `${stock}/idle` }, waits: false },
-    { what: "console, accepted", target: hermes.idle, waits: false },
-    { what: "console, echoed by a runner", target: hermes.echo, waits: true },
-  ];
-  const rates = await measureInRotation(
-    runs.map((run) => () => measureTaskRate(run.target, TASKS_PER_ROUND, run)),
-    ROTATION,
-  );
-  console.log(
-    `Tasks a second from ${CALLER_COUNT} callers, the median of ${ROTATION.rounds} rounds of ${TASKS_PER_ROUND}:`,
-  );
-  for (const [index, rate] of rates.entries())
-    console.log(
-      `  ${runs[index]?.what.padEnd(30)}${rate.toFixed(0).padStart(6)}  ${(rate / (rates[0] ?? 0)).toFixed(2)}×`,
+  console.log(`Tasks a second from ${CALLER_COUNT} callers, at the stock server and at the console:`);
+  // One kind after the other, since the console goes on working on tasks that nobody answers.
+  for (const [what, path, target, waits] of [
+    ["echoed", "echo", hermes.echo, true],
+    ["accepted only", "idle", hermes.idle, false],
+  ] as const) {
+    const measurements = [{ url: `${stock}/${path}` }, target].map(
+      (each) => () => measureTaskRate(each, TASKS_PER_ROUND, { waits }),
     );
+    const [atStock = 0, atConsole = 0] = await measureInRotation(measurements, ROTATION);
+    printGrowth(what, atStock, atConsole, 0);
+  }
 }
 
 export async function benchTaskLogGrowth(sandbox: BenchSandbox): Promise<void> {

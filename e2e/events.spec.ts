@@ -76,6 +76,7 @@ test("an idle tab stops polling, still shows a new message, and polls again when
 }) => {
   const user = await openBrowser();
   const friend = await Hermes.open((await workspace.createAgent("knocker.eth", hermes)).key);
+  await workspace.createAgent("awake.eth", hermes);
   await user.page.clock.install();
   await user.onboard("dozing.eth");
   await friend.send("dozing.eth", "First");
@@ -87,7 +88,7 @@ test("an idle tab stops polling, still shows a new message, and polls again when
     const before = countPolls();
     const answered = user.page.waitForResponse("**/api/rpc");
     await user.page.clock.runFor(30_000);
-    await friend.send("dozing.eth", "Still there?");
+    await friend.send("awake.eth", "This block keeps the stream alive");
     await answered;
     await user.page.evaluate(() => fetch("/api/health"));
     return countPolls() - before;

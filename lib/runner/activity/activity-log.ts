@@ -202,7 +202,9 @@ export class ActivityLog {
     await this.#applyDecisions(decisions);
     this.#checkBudget();
     this.meter.save();
-    if (this.#store.hasUnsent || this.#handled.size > 0 || this.#alerts.length > 0) this.#polling?.wake();
+    // Records that were saved during this round wait for the timer, unless there is a whole batch of them.
+    const hasRecords = this.#timer ? this.#store.hasFullBatch : this.#store.hasUnsent;
+    if (hasRecords || this.#handled.size > 0 || this.#alerts.length > 0) this.#polling?.wake();
     if (budget.status === "rejected") throw budget.reason;
   }
 

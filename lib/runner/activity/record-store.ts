@@ -54,6 +54,10 @@ export class RecordStore {
     return this.#unsent.size > 0;
   }
 
+  get hasFullBatch(): boolean {
+    return this.#unsent.size >= MAX_TURNS_PER_SYNC;
+  }
+
   has(id: string): boolean {
     return this.#saved.has(id);
   }
