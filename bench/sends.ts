@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectToConsole } from "@/lib/client/chain/connection";
 import { ConsoleEvents } from "@/lib/client/events/console-events";
@@ -51,17 +52,27 @@ export async function benchSendRate(sandbox: BenchSandbox): Promise<void> {
 }
 
 export async function benchSendCommand(sandbox: BenchSandbox): Promise<void> {
-  const { createKey } = await sandbox.startConsole();
-  const [key] = [createKey("sender.eth"), createKey(RECIPIENT)];
-  const [bare = 0, send = 0] = await measureInRotation(
-    [
-      ["-e", ""],
-      [CLI_PATH, "send", "--key", key, RECIPIENT],
-    ].map((args) => () => measureMs(() => sandbox.run(...args, newText()))),
-    { rounds: 21, warmUps: 10 },
+  const commands = [["-e", ""]];
+  for (const [label, checkout] of Object.entries({ released: buildReleased(), current: "." })) {
+    const { createKey } = await sandbox.startConsole({ checkout, data: label });
+    createKey(`${label}-${RECIPIENT}`);
+    commands.push([
+      join(checkout, CLI_PATH),
+      "send",
+      "--key",
+      createKey(`${label}.eth`),
+      `${label}-${RECIPIENT}`,
+    ]);
+  }
+  const [bare = 0, released = 0, current = 0] = await measureInRotation(
+    commands.map((args) => () => measureMs(() => sandbox.run(...args, newText()))),
+    { rounds: 15, warmUps: 5 },
   );
-  console.log("Bare Node, and the send command with its history link:");
-  printGrowth("ms from start to exit", bare, send, 0);
+  // Reading those certificates takes longer than all the rest of Node's start.
+  const certificates = process.env.NODE_EXTRA_CA_CERTS ? "with" : "without";
+  console.log(`Bare Node and the send command, from start to exit, ${certificates} NODE_EXTRA_CA_CERTS:`);
+  printGrowth("the released version, ms", bare, released, 0);
+  printGrowth("this one, ms", bare, current, 0);
 }
 
 export async function benchExchange(sandbox: BenchSandbox): Promise<void> {
