@@ -2,8 +2,8 @@ import type { Address, Hex } from "viem";
 import * as z from "zod";
 import { tryNormalizeName } from "./names";
 
-// zod compiles schemas with `new Function`, which a page's or a worker's content security policy forbids.
-if ("location" in globalThis) z.config({ jitless: true });
+// zod would otherwise compile schemas with `new Function`, which the content security policy forbids.
+z.config({ jitless: true });
 
 function hexField<T extends Hex>(bytes: number): z.ZodType<T, T> {
   const pattern = new RegExp(`^0x[0-9a-fA-F]{${2 * bytes}}$`);
