@@ -67,6 +67,7 @@ async function openLocalNetwork(
     ...local,
     rpc: local.chain.rpc,
     onBlock: local.chain.onBlock,
+    wasPausedSince: local.chain.wasPausedSince,
     blobs,
     checkBlobs: () => findBlob(db, zeroHash),
     startAgents: (urls) => startDemoAgents({ ...urls, local, blobs, folder, onError }, onStop),

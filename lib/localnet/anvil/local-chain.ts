@@ -52,6 +52,7 @@ export class LocalChain {
   #anvil: Promise<Anvil> | undefined;
   #stopped = false;
   #snapshotBlock: number;
+  #pausedUntil = 0;
 
   constructor(source: LocalChainData, { snapshotEvery = 500 } = {}) {
     this.#source = source;
@@ -86,6 +87,9 @@ export class LocalChain {
     this.#events.on("block", listener);
     return () => this.#events.off("block", listener);
   };
+
+  /** anvil may answer nothing while it takes a snapshot, which lasts for seconds on a long chain. */
+  readonly wasPausedSince = (time: number): boolean => this.#pausedUntil >= time;
 
   async stop(): Promise<void> {
     await this.#mutex(async () => {
@@ -148,7 +152,12 @@ export class LocalChain {
 
   async #snapshot({ rpc }: Anvil, block: number): Promise<void> {
     this.#snapshotBlock = block;
-    const dump = (await callEndpoint(rpc, { method: "anvil_dumpState" })) as Hex;
-    this.#source.journal.saveSnapshot({ block, state: Buffer.from(dump.slice(2), "hex") });
+    this.#pausedUntil = Infinity;
+    try {
+      const dump = (await callEndpoint(rpc, { method: "anvil_dumpState" })) as Hex;
+      this.#source.journal.saveSnapshot({ block, state: Buffer.from(dump.slice(2), "hex") });
+    } finally {
+      this.#pausedUntil = Date.now();
+    }
   }
 }

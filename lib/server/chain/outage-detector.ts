@@ -1,6 +1,7 @@
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
 import { ChainUnavailableError } from "@/lib/network/rpc/chain-unavailable-error";
 import { raceTimeout } from "@/lib/network/timeout";
+import type { NetworkProvider } from "../networks/provider";
 
 const PROBE_TIMEOUT_MS = 2000;
 const PROBE_INTERVAL_MS = 500;
@@ -11,7 +12,7 @@ export class ChainOutageDetector {
   #checking: Promise<boolean> | undefined;
 
   constructor(
-    readonly chain: ChainClient,
+    readonly chain: ChainClient & Pick<NetworkProvider, "wasPausedSince">,
     readonly onOutage?: (error: Error) => void,
   ) {}
 
@@ -23,12 +24,22 @@ export class ChainOutageDetector {
   /** Returns whether the chain responds within `PROBE_TIMEOUT_MS`. */
   async check(): Promise<boolean> {
     if (this.#down) return false;
-    this.#checking ??= raceTimeout(PROBE_TIMEOUT_MS, this.#probe()).then((responded = false) => {
+    this.#checking ??= this.#probeInTime().then((responded) => {
       this.#checking = undefined;
       if (!responded) void this.#probeUntilRecovered();
       return responded;
     });
     return this.#checking;
+  }
+
+  /** A pause that the chain has announced does not count against the probe's time. */
+  async #probeInTime(): Promise<boolean> {
+    const probe = this.#probe();
+    for (;;) {
+      const startedAt = Date.now();
+      const responded = await raceTimeout(PROBE_TIMEOUT_MS, probe);
+      if (responded !== undefined || !this.chain.wasPausedSince?.(startedAt)) return responded ?? false;
+    }
   }
 
   async #probe(): Promise<boolean> {

@@ -11,6 +11,8 @@ export type NetworkProvider = Network & {
   readSectorPrice?(): Promise<bigint>;
   /** Announces each new block, and returns a function that unsubscribes. Without it, the chain is polled. */
   onBlock?(listener: (logs: MinedLog[]) => void): () => void;
+  /** Whether the chain has been too busy to answer, but not down, at any time since this one. */
+  wasPausedSince?(time: number): boolean;
   /** Starts agents that run inside the console. Until it resolves, only runners are served. */
   startAgents?(urls: { url: string; publicUrl: string }): Promise<void>;
   stop?(): Promise<void>;
