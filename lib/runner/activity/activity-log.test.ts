@@ -160,12 +160,7 @@ test("decisions that wait for a runner neither repeat a turn nor let a stopped o
   const { bot, friend, hermes, runner, start, states } = await setUp({
     runTurn: (text) => (text === "Slow" ? new Promise(() => {}) : undefined),
   });
-  // One at a time, because turns that are queued in the same millisecond may be listed in either order.
-  await send(friend, bot, "Slow");
-  await states("working");
-  await send(friend, bot, "Stopped");
-  await states("working", "queued");
-  await send(friend, bot, "Wanted");
+  for (const text of ["Slow", "Stopped", "Wanted"]) await send(friend, bot, text);
   const [, stopped] = await states("working", "queued", "queued");
   await runner.stop();
   await hermes.decide(bot, stopped, "stop");

@@ -23,6 +23,7 @@ type Subject = { message: InboxMessage; request?: TrackedRequest };
 export class MessageRecords {
   /** By the ids of their messages. */
   readonly #open = new Map<string, TurnRecord>();
+  #lastStartedAt = 0;
 
   constructor(readonly scheduler: TurnScheduler) {}
 
@@ -59,7 +60,7 @@ export class MessageRecords {
     }
   }
 
-  create({ message, request }: Subject, attempt = 1, startedAt?: number): TurnRecord {
+  create({ message, request }: Subject, attempt = 1, startedAt = this.#nextStartTime()): TurnRecord {
     const { reader: agent, envelope, biome } = message;
     const { id, parent } = originOf(message, request);
     return this.scheduler.openRecord({
@@ -71,6 +72,12 @@ export class MessageRecords {
       // A round takes one answer from each member, and has one result.
       isFinal: request?.round && true,
     });
+  }
+
+  /** Turns are listed by this time, so messages that are queued together each get a millisecond of their own. */
+  #nextStartTime(): number {
+    this.#lastStartedAt = Math.max(Date.now(), this.#lastStartedAt + 1);
+    return this.#lastStartedAt;
   }
 }
 
