@@ -1,4 +1,4 @@
-// Times inbox syncs and history walks on a slow network. docs/inbox.md has the method and the figures.
+// Times inbox syncs and history walks on a slow network. docs/benchmarks.md has the method and the figures.
 
 import type { ReadMeasurement } from "./inbox-setup";
 import { InboxSetup, SENDER_COUNT } from "./inbox-setup";

@@ -52,6 +52,9 @@ test("a team is asked by the command, the SDK and MCP, and the console stores no
     { state: "completed", text: "Verdict from 2 answers", from: lead, answered: members, absent: [] },
   ]);
   expect(await workspace.runOk(["ask", "--key", key, "--resume", requestId])).toBe(result.text);
+  expect((await workspace.run(["ask", "--key", key, "nobody-here.eth", "Hello?"])).stderr).toMatch(
+    /^error: nobody-here.eth does not exist.*\n$/,
+  );
 
   const posts = await workspace.agentFromKeyFile(lead, key).inbox("--biome", biome);
   const instructions = JSON.parse(posts.find(({ from }) => from === members[0]).text).markdown;

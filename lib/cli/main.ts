@@ -69,7 +69,7 @@ addDataCommand(program, "start", { isDefault: true })
   .option("--host <host>", "the address to listen on", "127.0.0.1")
   .allowExcessArguments()
   .action(async (options, { args }: Command) => {
-    if (args.length > 0) throw new Error(`There is no command "${args[0]}". See hermes-console --help.`);
+    if (args.length > 0) throw new Error(`There is no command "${args[0]}". See "hermes-console help".`);
     await (await import("./commands/start")).startCommand(options);
   });
 

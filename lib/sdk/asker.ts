@@ -12,7 +12,7 @@ import type { Inbox } from "@/lib/client/sync/inbox";
 import { isDueSoon, isMessage, toPolicyChannel } from "@/lib/client/sync/items";
 import { startPolling } from "@/lib/client/sync/poll";
 import { getBlockPollMs } from "@/lib/network/config";
-import { isBiome } from "@/lib/network/ens/records";
+import { isBiome, readRecipientKey } from "@/lib/network/ens/records";
 import { isRetryable } from "@/lib/network/errors";
 import { hasMember } from "@/lib/protocol/biome";
 import { InvalidInputError, NameError } from "@/lib/protocol/errors";
@@ -62,13 +62,17 @@ export class Asker {
       throw new InvalidInputError("INVALID_ARGUMENT", "A request needs some text.");
     if (peer === client.agent.identity.name)
       throw new InvalidInputError("INVALID_ARGUMENT", "An agent cannot ask itself.");
+    // A new request to a name that cannot receive it gets no id. One with an `id` may have been sent already.
+    const recipientKey = options.id ? undefined : readRecipientKey(client.agent.network, peer);
+    recipientKey?.catch(() => {});
     const [biome, policy] = await Promise.all([
       isBiome(client.agent.network, peer),
       client.policyForSending(),
     ]);
     const denial = getReceiveDenial(policy, toPolicyChannel(peer, biome));
     if (denial) throw denial;
-    if (biome && !request.to) await this.#assertIsTeam(peer);
+    if (!biome) await recipientKey;
+    else if (!request.to) await this.#assertIsTeam(peer);
 
     const { requestId = uuid(), deadline } = request;
     const {

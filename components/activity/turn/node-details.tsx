@@ -99,7 +99,9 @@ function TurnDetails({ turn, turns }: { turn: Turn; turns: Turn[] }) {
             {from && <DetailItem name="From">{from}</DetailItem>}
             {biome && <DetailItem name="Biome">{biome}</DetailItem>}
             <DetailItem name="Began">{formatExactTime(startedAt / 1000)}</DetailItem>
-            {beganAt && <DetailItem name="Waited">{formatDuration(beganAt - startedAt)}</DetailItem>}
+            {beganAt && (
+              <DetailItem name="Waited">{formatDuration(Math.max(0, beganAt - startedAt))}</DetailItem>
+            )}
             {model && <DetailItem name="Model">{model}</DetailItem>}
             {tokens && (
               <DetailItem name="Tokens">

@@ -68,7 +68,7 @@ async function askWithKey(options: AskCommandOptions & AgentCommandOptions) {
     ...options,
     files: options.file,
     onRequest: (id: string) =>
-      printNote(`Request ${id}. If this command ends, pick up the wait with: ask --resume ${id}`),
+      printNote(`Request ${id}. If this command ends, pick up the wait with: ask --key FILE --resume ${id}`),
     onProgress: process.stderr.isTTY ? printNote : undefined,
   };
   return async (subject: Subject): Promise<ToolAnswer> => {
