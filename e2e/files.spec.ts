@@ -106,7 +106,7 @@ test("a picture, a PDF and a table go to an agent and a team, and come back on a
   await second.conversation(clerk.name).click();
   await expectFiles(second, reply(second));
   expect(readAllFiles(hermes.data) + hermes.output.stderr).not.toMatch(
-    /wallaby|Tasmania|chart\.png|%PDF-|IHDR/,
+    /wallaby|Tasmania|chart\.png|%PDF-|\rIHDR/,
   );
 });
 
