@@ -37,7 +37,8 @@ export async function startPostgres() {
   /** @type {(program: string, ...args: string[]) => Promise<unknown>} */
   const run = (program, ...args) =>
     promisify(execFile)(join(bin, program), ["-D", join(folder, "data"), ...args], { ...user, cwd: folder });
-  const options = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=${folder}`;
+  // Tests cause deadlocks on purpose, and by default each takes a second to be noticed.
+  const options = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=${folder} -c deadlock_timeout=20ms`;
   const start = () => run("pg_ctl", "start", "--wait", "--log", join(folder, "log"), "-o", options);
   /** Stops the server without a clean shutdown or a checkpoint. */
   const crash = () => run("pg_ctl", "stop", "--mode=immediate");

@@ -1,11 +1,13 @@
 // Indexing does not slow tasks down: a write only adds the task to a backlog. The backlog is indexed in the
 // background, and by any search that needs it.
+
 import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Expression, type SqlBool, sql } from "kysely";
 import { sleep } from "@/lib/network/retry";
 import type { Database } from "../db/database";
 import { isWriteFailure } from "../db/outages";
+import { inTransaction } from "../db/transaction";
 import { foldText } from "../search/fold";
 import { lockSearchIndex, saveTaskTexts, withSearchTables } from "../search/store";
 import { searchableText } from "../search/task-text";
@@ -47,7 +49,7 @@ async function newestInBacklog(db: Database, condition: Condition, limit: number
  */
 async function indexBatch(db: Database, condition: Condition, before?: string): Promise<string | undefined> {
   if ((await newestInBacklog(db, condition, 1, before)).length === 0) return undefined;
-  return db.transaction().execute(async (transaction) => {
+  return inTransaction(db, async (transaction) => {
     await lockSearchIndex(transaction);
     const ids = await newestInBacklog(transaction, condition, MAX_TASKS + 1, before);
     if (ids.length === 0) return undefined;
@@ -109,7 +111,7 @@ export async function indexInBackground(db: Database, signal: AbortSignal): Prom
 
 /** Queues the tasks that are missing from the index, as after an upgrade or a database copy. */
 export function queueUnindexed(db: Database): Promise<void> {
-  return db.transaction().execute(async (transaction) => {
+  return inTransaction(db, async (transaction) => {
     await lockSearchIndex(transaction);
     await sql`
       insert into search_backlog select id, seq from tasks

@@ -4,6 +4,7 @@ import type { ChatApiUrls } from "../config/home-channel";
 import type { Database } from "../db/database";
 import { sealForStorage, unsealFromStorage } from "../db/sealing";
 import type { Tables } from "../db/tables";
+import { inTransaction } from "../db/transaction";
 import { postToChat } from "./chat-apis";
 
 type Agent = { id: string; name: string };
@@ -36,7 +37,7 @@ export class HomeChannels {
     next: (before?: HomeChannel) => HomeChannel | undefined,
   ): Promise<{ before?: HomeChannel; after?: HomeChannel }> {
     const { db, secret } = this.options;
-    return db.transaction().execute(async (transaction) => {
+    return inTransaction(db, async (transaction) => {
       // This write locks the row until the commit.
       const { sealed } = await upsertRow(transaction, id, { error: null });
       const before = this.#unseal(sealed);

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { compareCursors, type Heartbeat, type MessageCursor, type RunnerRoster } from "@/lib/api/runners";
 import type { Database } from "../db/database";
+import { inTransaction } from "../db/transaction";
 import type { TaskLog } from "../tasks/task-log";
 import { failRunnerTurns, readWorkingTasks } from "./turn-recovery";
 
@@ -54,7 +55,7 @@ export async function handleHeartbeat(
   }
   if (removed.size > 0) {
     // This is one transaction, because a lease holder without a row could never be reported as silent.
-    await db.transaction().execute(async (transaction) => {
+    await inTransaction(db, async (transaction) => {
       await releaseLease(transaction, endpointId, [...removed]);
       await transaction
         .deleteFrom("runners")

@@ -36,7 +36,7 @@ export const insertTaskEvents = preparedListQuery((db, rows: Tables["task_events
   db.insertInto("task_events").values(rows),
 );
 
-/** Rows are always locked in id order, so that two instances cannot deadlock. SQLite has one writer, and no row locks. */
+/** Locking in id order makes deadlocks between instances rare. SQLite has one writer, and no row locks. */
 export const selectTasksForUpdate = preparedListQuery((db, ids: string[]) => {
   const query = db.selectFrom("tasks").selectAll().where("id", "in", ids).orderBy("id");
   return isPostgres(db) ? query.forUpdate() : query;

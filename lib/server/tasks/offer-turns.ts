@@ -178,7 +178,8 @@ export function handleRunnerRestart(log: TaskLog, endpointId: string, runner: st
       query
         .where("endpoint_id", "=", endpointId)
         .where("state", "in", ["queued", "working"])
-        .where("hold", "!=", "null"),
+        .where("hold", "!=", "null")
+        .orderBy("id"),
     );
     for (const task of held) batch.change(task, (machine) => machine.interrupt(runner));
   });

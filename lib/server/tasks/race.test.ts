@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { OFFER_TIMEOUT_MS } from "@/lib/a2a/state-machine";
 import { hasEnded } from "@/lib/a2a/task/events";
@@ -138,3 +139,48 @@ test("a task ends exactly once, whoever races: cancel, result, deadline or resta
     .execute();
   expect(new Set(counted)).toEqual(new Set(stored));
 });
+
+async function waitingLocks(db) {
+  const { rows } = await sql`
+    select pid from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`.execute(
+    db,
+  );
+  return rows.length;
+}
+
+test.runIf(process.env.TEST_DATABASE_URL)(
+  "a write that loses a deadlock, even twice, is applied once",
+  async () => {
+    const { db, log } = await testLog();
+    const [first, second] = (await Promise.all([submitText(log, "One"), submitText(log, "Two")])).map(
+      ({ task }) => task.id,
+    );
+    const lock = (transaction, id) =>
+      transaction.selectFrom("tasks").select("id").where("id", "=", id).forUpdate().execute();
+    const rivals = [];
+    let attempts = 0;
+
+    const canceled = await log.write(async (batch) => {
+      await Promise.all(rivals);
+      const task = await batch.get(first);
+      if (++attempts <= 2) {
+        await new Promise((holdsSecond) => {
+          const rival = db.transaction().execute(async (transaction) => {
+            // The side that notices a deadlock is the one rolled back, so the rival must be slow to notice.
+            await sql`set local deadlock_timeout = '1min'`.execute(transaction);
+            await lock(transaction, second);
+            holdsSecond();
+            await lock(transaction, first);
+          });
+          rivals.push(rival);
+        });
+        await expect.poll(() => waitingLocks(db), { timeout: 30_000 }).toBe(1);
+      }
+      await batch.get(second);
+      return batch.change(task, (machine) => machine.cancel("caller"));
+    });
+
+    expect([canceled, attempts]).toEqual([true, 3]);
+    expect((await readTaskEvents(db, first)).map(({ type }) => type)).toEqual(["message", "ended"]);
+  },
+);

@@ -45,7 +45,7 @@ export class TaskLog {
   }
 
   /**
-   * `work` may run twice, so it must have no side effects outside its batch. Pass `sync: false` for a write
+   * `work` may run more than once, so it must have no side effects outside its batch. Pass `sync: false` for a write
    * that a power cut may undo without harm. The next fsync saves it too.
    */
   write<T>(work: Work<T>, { sync = true } = {}): Promise<T> {
@@ -95,16 +95,17 @@ export class TaskLog {
 
   /** Rejects only if nothing was written, so that the group can safely be retried. */
   async #commit(group: PendingWrite[]): Promise<void> {
-    const results: unknown[] = [];
     let finished: TaskBatch | undefined;
+    const applyAll = async (transaction: Database) => {
+      const batch = new TaskBatch(transaction, this.now(), this.secret, this.#fixedHomeAgent);
+      const results: unknown[] = [];
+      for (const { work } of group) results.push(await work(batch));
+      await batch.finish();
+      finished = batch;
+      return results;
+    };
     try {
-      const sync = group.some((write) => write.sync);
-      await inTransaction(this.db, { sync }, async (transaction) => {
-        const batch = new TaskBatch(transaction, this.now(), this.secret, this.#fixedHomeAgent);
-        for (const { work } of group) results.push(await work(batch));
-        await batch.finish();
-        finished = batch;
-      });
+      const results = await inTransaction(this.db, applyAll, { sync: group.some(({ sync }) => sync) });
       for (const [index, { resolve }] of group.entries()) resolve(results[index]);
     } catch (error) {
       if (!finished) throw error;
