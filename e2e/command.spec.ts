@@ -32,6 +32,16 @@ test("the command creates agents, sends and reads", async ({ workspace, hermes }
   expect(stderr).toBe("0 refused, 0 pending\n");
 });
 
+test("inbox shows a request's text, and --json its whole body", async ({ workspace, hermes }) => {
+  const agent = await workspace.createAgentWithCommand("cmd-asked.eth", hermes);
+  const body = JSON.stringify({ kind: "request", requestId: "r1", markdown: "Is it **done**?" });
+  await (await workspace.createAgentWithCommand("cmd-asker.eth", hermes)).send(agent.name, body);
+
+  const { stdout } = await workspace.run(["inbox", "--key", agent.key]);
+  expect(stdout).toMatch(/ {2}request "r1".*\n {2}Is it \*\*done\*\*\?\n/);
+  expect(await agent.inbox()).toMatchObject([{ text: body }]);
+});
+
 test("--follow prints each message as it arrives", async ({ workspace, hermes }) => {
   const agent = await workspace.createAgentWithCommand("cmd-follow.eth", hermes);
   const { output } = workspace.spawn(["inbox", "--key", agent.key, "--follow", "--json"]);

@@ -1,6 +1,6 @@
 import { formatError } from "@/lib/network/errors";
 import type { AgentLog } from "@/lib/runner/agent-log";
-import type { TurnRequest, TurnResult } from "@/lib/runner/backend";
+import { CANCEL_REASONS, type TurnRequest, type TurnResult } from "@/lib/runner/backend";
 import type { UnacceptedSender } from "@/lib/runner/consent/admission";
 import { createNotePrinter, escapeControlChars, printNote } from "./output";
 
@@ -31,6 +31,7 @@ function describeStranger({ name, owner }: UnacceptedSender, howToAllow: (entry:
 
 /** A sealed turn's failure reason may quote the message, so it goes in the sealed reply but is not logged. */
 function describeTurn({ taskId, from }: TurnRequest, { state, reason = state }: TurnResult): string {
-  const outcome = state === "completed" ? "replied" : from ? state : reason.split(/\.(?: |$)/)[0];
+  const showsReason = !from || CANCEL_REASONS.includes(reason);
+  const outcome = state === "completed" ? "replied" : showsReason ? reason.split(/\.(?: |$)/)[0] : state;
   return `${from ? `Message from ${from}` : `Task ${taskId}`}: ${outcome}.`;
 }

@@ -1,9 +1,10 @@
 import { type Address, type Client, concatHex, getAddress, type Hex, padHex } from "viem";
 import { privateKeyToAccount } from "viem/accounts";
 import { sendTransaction, waitForTransactionReceipt, writeContract } from "viem/actions";
-import { labelhash, namehash } from "viem/ens";
+import { labelhash } from "viem/ens";
 import { registryAbi } from "@/lib/network/abis";
 import type { NetworkConfig } from "@/lib/network/config";
+import { namehash } from "@/lib/protocol/namehash";
 import { splitName } from "@/lib/protocol/names";
 import bytecode from "./contracts/bytecode.json" with { type: "json" };
 

@@ -1,8 +1,9 @@
 // The JSON bodies of requests, answers, cancels and messages with files. docs/protocol.md describes their members.
-import { namehash } from "viem/ens";
+
 import * as z from "zod";
 import { nameField } from "./fields";
 import { filesField, type SealedFile } from "./file";
+import { namehash } from "./namehash";
 
 export const MAX_DELEGATION_DEPTH = 5;
 export const DEFAULT_DEADLINE_SECONDS = 3600;

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { encodeFunctionData, parseAbi } from "viem";
 import { generatePrivateKey } from "viem/accounts";
-import { namehash } from "viem/ens";
 import { expect, onTestFinished, vi } from "vitest";
 import { sessionClient } from "@/lib/api/console-session";
 import { ActivityClient, sendDecision } from "@/lib/client/activity/activity-client";
@@ -19,6 +18,7 @@ import { LATEST_POSITION, ownerPairAt } from "@/lib/network/ens/ownership/period
 import { readOwnershipPair } from "@/lib/network/ens/ownership/read-ownership";
 import { TransientError } from "@/lib/network/errors";
 import { readHeadNumber } from "@/lib/network/network";
+import { namehash } from "@/lib/protocol/namehash";
 import { newAgentPolicy } from "@/lib/protocol/policy";
 import { Asker } from "@/lib/sdk/asker";
 import { TurnReader } from "@/lib/server/activity/read";

@@ -1,13 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import envPaths from "env-paths";
-import { namehash } from "viem/ens";
 import type { Identity } from "@/lib/client/agent";
 import { SENDER_LIMITS } from "@/lib/client/outbox/sender";
 import { getOrCreate } from "@/lib/client/store/get-or-create";
 import { isSqliteCorrupt, openSharedFile } from "@/lib/client/store/sqlite-file";
 import { SqliteStore } from "@/lib/client/store/sqlite-store";
 import { formatError } from "@/lib/network/errors";
+import { namehash } from "@/lib/protocol/namehash";
 
 /** One connection per file, however many `Hermes` objects a program creates. */
 const connections = new Map<string, ReturnType<typeof openSharedFile>>();

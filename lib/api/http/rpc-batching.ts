@@ -1,4 +1,5 @@
 import { HttpRequestError, RpcRequestError, TimeoutError } from "viem";
+import { afterThisTick } from "#tick";
 import { hasCause } from "@/lib/network/errors";
 import type { RpcCall } from "@/lib/network/rpc/json-rpc";
 import { MAX_RPC_BATCH } from "./portable";
@@ -63,6 +64,6 @@ export function createBatchingRequest(
 
   return (call) =>
     new Promise((resolve, reject) => {
-      if (pending.push({ call, resolve, reject }) === 1) setImmediate(flush);
+      if (pending.push({ call, resolve, reject }) === 1) afterThisTick(flush);
     });
 }

@@ -1,10 +1,11 @@
 import { ConsoleEvents } from "@/lib/client/events/console-events";
 import { formatIsoTime } from "@/lib/client/history/transcript";
-import { filesOf, textWithoutFiles } from "@/lib/client/requests/body";
+import { bodyOf, filesOf, markdownOf } from "@/lib/client/requests/body";
 import { type InboxItem, type InboxMessage, isDueSoon } from "@/lib/client/sync/items";
 import { startPolling } from "@/lib/client/sync/poll";
 import { formatError } from "@/lib/network/errors";
 import { parseName, parseNameOrLabel } from "@/lib/protocol/names";
+import type { RequestProtocolBody } from "@/lib/protocol/request";
 import { describeSavedFile, type SavedFile } from "@/lib/sdk/node-files";
 import { prepareSaveFolder } from "../file-options";
 import { StrangerError, saveMessageFiles } from "../inbox-files";
@@ -87,11 +88,21 @@ export async function inboxCommand(options: InboxCommandOptions): Promise<void> 
   if (!options.follow) return exitAfterFlush();
   const events = new ConsoleEvents(client.connection, "viewer");
   events.follow([]);
-  startPolling(showNew, {
+  const printError = createNotePrinter();
+  let isFailing = false;
+  async function follow(): Promise<void> {
+    await showNew();
+    if (isFailing) printError("The inbox can be read again.");
+    isFailing = false;
+  }
+  startPolling(follow, {
     everyMs: 1000,
     wakeOn: events.wakeOnBlocks(client.inbox.concerns),
     canWait: () => events.covers() && !client.inbox.items().some(isDueSoon),
-    onError: (error) => printNote(formatError(error)),
+    onError(error) {
+      isFailing = true;
+      printError(formatError(error));
+    },
   });
 }
 
@@ -99,9 +110,10 @@ function formatMessage(message: InboxMessage, newOwner?: string, saved?: SavedFi
   const { envelope, pointer } = message;
   const files: SavedFile[] = saved ?? filesOf(message);
   const lines = files.map(describeSavedFile);
-  const text = [textWithoutFiles(message), ...lines].filter(Boolean).join("\n");
+  const text = [markdownOf(message), ...lines].filter(Boolean).join("\n");
   const { from, thread, replyTo, history, context } = envelope;
   const notes = [
+    describeBody(bodyOf(message)),
     newOwner && `new owner ${newOwner}`,
     thread && `thread ${JSON.stringify(thread)}`,
     replyTo && `reply to ${replyTo}`,
@@ -109,6 +121,14 @@ function formatMessage(message: InboxMessage, newOwner?: string, saved?: SavedFi
     context && `context ${context}`,
   ];
   return formatMessageBlock([from, formatIsoTime(pointer.time), pointer.root, ...notes], text);
+}
+
+function describeBody(body: RequestProtocolBody | undefined): string | undefined {
+  if (!body) return undefined;
+  const id = JSON.stringify(body.requestId);
+  if (body.kind === "request") return `request ${id}`;
+  if (body.kind === "cancel") return `cancels ${id}`;
+  return `${body.state === "failed" ? "failure of" : "answer to"} ${id}`;
 }
 
 function formatCounts(items: InboxItem[]): string {

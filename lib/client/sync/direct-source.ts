@@ -1,6 +1,6 @@
 import { concatHex, keccak256 } from "viem";
-import { namehash } from "viem/ens";
 import { assertAddressedTo, assertDirectSender } from "@/lib/protocol/direct-message";
+import { namehash } from "@/lib/protocol/namehash";
 import { parsePublicKeyRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { allIdentityAddresses, type Identity } from "../agent";
 import type { InboxSource } from "./source";

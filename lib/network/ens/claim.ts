@@ -1,7 +1,8 @@
 import { type Address, encodeFunctionData } from "viem";
 import { call } from "viem/actions";
-import { labelhash, namehash } from "viem/ens";
+import { labelhash } from "viem/ens";
 import { AccessError, defineError, InvalidInputError, NameError } from "@/lib/protocol/errors";
+import { namehash } from "@/lib/protocol/namehash";
 import { assertNameLength, splitName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { nameWrapperAbi, registrarAbi, registryAbi } from "../abis";

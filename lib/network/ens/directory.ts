@@ -1,5 +1,5 @@
 import { type Address, type Hex, keccak256, parseEventLogs, stringToHex, toEventSelector } from "viem";
-import { namehash } from "viem/ens";
+import { namehash } from "@/lib/protocol/namehash";
 import { parseInboxRecord, RECORD_KEY } from "@/lib/protocol/records";
 import { linkedResolverEvents, resolverEvents } from "../abis";
 import { isLocalNetwork } from "../config";

@@ -1,7 +1,7 @@
 import { type Address, encodeFunctionData, type Hex } from "viem";
 import { call, readContract } from "viem/actions";
-import { namehash } from "viem/ens";
 import { defineError } from "@/lib/protocol/errors";
+import { namehash } from "@/lib/protocol/namehash";
 import { splitName } from "@/lib/protocol/names";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import { NAMED_SETTERS_INTERFACE_ID, namedResolverAbi, resolverAbi } from "../abis";

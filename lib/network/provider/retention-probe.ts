@@ -13,7 +13,8 @@ import {
   zeroHash,
 } from "viem";
 import { readContract } from "viem/actions";
-import { labelhash, namehash } from "viem/ens";
+import { labelhash } from "viem/ens";
+import { namehash } from "@/lib/protocol/namehash";
 import { registryAbi } from "../abis";
 import type { NetworkConfig } from "../config";
 import { catchRevert, formatError, isQueryTooLarge, isRefusedByProvider } from "../errors";

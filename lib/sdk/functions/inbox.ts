@@ -1,10 +1,10 @@
 import { type Address, type Hash, type Hex, parseEventLogs, toEventSelector } from "viem";
-import { namehash } from "viem/ens";
 import { inboxAbi } from "@/lib/network/abis";
 import { buildAppendCall } from "@/lib/network/inbox/pointers";
 import { type ChainClient, readHeadNumber } from "@/lib/network/network";
 import { isRecentRange } from "@/lib/network/provider/log-retention";
 import { readLogs } from "@/lib/network/rpc/logs";
+import { namehash } from "@/lib/protocol/namehash";
 import { parseName } from "@/lib/protocol/names";
 import { parseRoot, type Root } from "@/lib/protocol/root";
 import type { ViemPublicClient } from "../types";

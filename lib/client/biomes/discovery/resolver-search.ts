@@ -1,6 +1,5 @@
 import { type Address, type Hex, zeroAddress } from "viem";
 import { readContract } from "viem/actions";
-import { namehash } from "viem/ens";
 import { registryAbi } from "@/lib/network/abis";
 import { readResolverTextEvents, type TextRecordEvent } from "@/lib/network/ens/directory";
 import { lowerCaseAddress } from "@/lib/network/ens/history/name-events";
@@ -8,6 +7,7 @@ import { readRegistration } from "@/lib/network/ens/names";
 import { isBiome } from "@/lib/network/ens/records";
 import { type InboxPointer, readAllPointers } from "@/lib/network/inbox/pointers";
 import { parseSignedEnvelope } from "@/lib/protocol/envelope";
+import { namehash } from "@/lib/protocol/namehash";
 import { RECORD_KEY } from "@/lib/protocol/records";
 import type { Root } from "@/lib/protocol/root";
 import type { PinnedReader } from "../../chain/pinned-reader";

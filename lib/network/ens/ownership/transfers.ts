@@ -1,5 +1,6 @@
 import { type Address, type Hex, pad, parseAbi, parseEventLogs, toEventSelector, zeroAddress } from "viem";
-import { labelhash, namehash } from "viem/ens";
+import { labelhash } from "viem/ens";
+import { namehash } from "@/lib/protocol/namehash";
 import { splitName } from "@/lib/protocol/names";
 import type { ChainClient } from "../../network";
 import type { BlockRange } from "../../provider/block-ranges";
