@@ -265,7 +265,7 @@ export class TaskStateMachine {
   readonly #hidesAny: EmailFilter = () => !this.options.local;
 
   #output(lease: Lease, hidesAddress = this.#hidesAny): TurnOutput {
-    return new TurnOutput(lease, { ...this.options, hidesAddress }, (event) => this.#emit(event));
+    return new TurnOutput(lease, { hidesAddress, ...this.options }, (event) => this.#emit(event));
   }
 
   #applyEvent(lease: Lease, event: WorkerEvent, hidesAddress: EmailFilter): void {

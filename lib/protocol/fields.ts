@@ -2,9 +2,6 @@ import type { Address, Hex } from "viem";
 import * as z from "zod";
 import { tryNormalizeName } from "./names";
 
-// zod would otherwise compile schemas with `new Function`, which the content security policy forbids.
-z.config({ jitless: true });
-
 function hexField<T extends Hex>(bytes: number): z.ZodType<T, T> {
   const pattern = new RegExp(`^0x[0-9a-fA-F]{${2 * bytes}}$`);
   return z.custom<T>((value) => typeof value === "string" && pattern.test(value), {

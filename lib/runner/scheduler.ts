@@ -217,11 +217,10 @@ export class TurnScheduler {
       record.update({ anima });
       signal.throwIfAborted();
       finish = await backend.runTurn(
-        {
-          ...request,
+        Object.assign({}, request, {
           instructions,
           files: request.files.map((file) => ({ ...file, read: () => file.read(signal) })),
-        },
+        }),
         { signal, send: onOutput, tools: opened?.tools, attach: files.attach, trace: record, approve },
       );
       fits(finish.text ?? "");

@@ -40,7 +40,7 @@ function matchPath(pattern: string[], segments: string[]): object | undefined {
   for (const [index, part] of pattern.entries()) {
     const segment = segments[index];
     if (part.startsWith("[[..."))
-      return { ...params, [part.slice(5, -2)]: segments.slice(index).filter(Boolean) };
+      return { [part.slice(5, -2)]: segments.slice(index).filter(Boolean), ...params };
     if (part.startsWith("[") && segment) params[part.slice(1, -1)] = segment;
     else if (part !== segment) return undefined;
   }
@@ -78,7 +78,7 @@ async function serve(
       body = await promisify(gzip)(body);
       response.setHeader("content-encoding", "gzip");
     }
-    const headers = { ...reply.headers, "content-length": Buffer.byteLength(body) };
+    const headers = { "content-length": Buffer.byteLength(body), ...reply.headers };
     response.writeHead(reply.status, headers).end(body);
   }
 }

@@ -1,5 +1,6 @@
 // Reads the chain, verifies and decrypts off the main thread, so that a large inbox never blocks typing.
 
+import "@/instrumentation-client";
 import { connectConsoleNetwork } from "@/lib/api/console-network";
 import type { Identity } from "@/lib/client/agent";
 import { openIndexedDbCache } from "@/lib/client/cache/indexeddb-cache";

@@ -23,7 +23,7 @@ export const formatStillRunningNote = (id: string): string =>
 function toWireMessage({ id, contextId }: TaskIds, { role, message }: Omit<TaskHistoryEntry, "at">): object {
   const from =
     role === "user" ? { role: "ROLE_USER" } : { role: "ROLE_AGENT", messageId: `${id}-${message.messageId}` };
-  return { ...message, ...from, taskId: id, contextId };
+  return Object.assign({}, message, from, { taskId: id, contextId });
 }
 
 export function statusNote({ id }: TaskIds, { state, status, detached, late, guard }: TaskView): string {

@@ -25,7 +25,7 @@ export async function sendHttp(url: URL, init: HttpRequest): Promise<HttpRespons
 
 function sendOnLoopback(url: URL, { body, timeoutMs, ...options }: HttpRequest): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
-    const sent = request(url, { ...options, agent }, (incoming) => resolve(toResponse(url, incoming)));
+    const sent = request(url, { agent, ...options }, (incoming) => resolve(toResponse(url, incoming)));
     const onTimeout = () => sent.destroy(new DOMException("The request timed out.", "TimeoutError"));
     const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, timeoutMs).unref();
     sent.on("error", reject).on("close", () => clearTimeout(timer));
@@ -45,7 +45,9 @@ function toResponse(url: URL, incoming: IncomingMessage): HttpResponse {
     return Buffer.concat(chunks);
   }
   return {
-    ...{ url: url.href, status, ok: status >= 200 && status < 300 },
+    url: url.href,
+    status,
+    ok: status >= 200 && status < 300,
     get headers() {
       return new Headers(
         Object.entries(incoming.headers).map(([name, value]): [string, string] => [name, `${value}`]),

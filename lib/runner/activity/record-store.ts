@@ -144,11 +144,13 @@ export class RecordStore {
     const { id, startedAt, beganAt, endedAt } = summary;
     const { identity } = this.journal;
     return {
-      ...{ id, startedAt, endedAt },
+      id,
+      startedAt,
+      endedAt,
       subject: subjectOf(id),
       version: savedAt + (beganAt === undefined ? 0 : BEGUN_RANK),
       summary: sealValue(identity, summary),
-      detail: sealValue(identity, { ...shrinkToFit(detail), id }),
+      detail: sealValue(identity, { id, ...shrinkToFit(detail) }),
     };
   }
 }

@@ -55,7 +55,11 @@ export class TurnRecord implements TurnTrace {
     { prompt, startedAt = Date.now(), ...turn }: NewTurn,
     readonly onChange: RecordListener = () => {},
   ) {
-    this.summary = { ...turn, state: "queued", startedAt, question: clip(prompt.trim(), MAX.excerpt) };
+    this.summary = Object.assign(turn, {
+      state: "queued" as const,
+      startedAt,
+      question: clip(prompt.trim(), MAX.excerpt),
+    });
     this.detail = { prompt: clip(prompt, MAX.prompt), text: "", log: "", spans: [] };
   }
 
@@ -67,7 +71,7 @@ export class TurnRecord implements TurnTrace {
   update(fields: Partial<TurnSummary>): void {
     const isSame = Object.entries(fields).every(([name, value]) => Reflect.get(this.summary, name) === value);
     if (isSame || !this.isOpen) return;
-    this.summary = { ...this.summary, ...fields };
+    this.summary = Object.assign({}, this.summary, fields);
     this.onChange(this, "state" in fields ? "state" : "output");
   }
 

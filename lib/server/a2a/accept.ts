@@ -79,7 +79,6 @@ export async function acceptMessage(
 
   const writing = call.taskLog.write(async (batch) => {
     const submitted = await submitMessage(batch, {
-      ...getTaskScope(context),
       dialect,
       taskId,
       contextId,
@@ -89,6 +88,7 @@ export async function acceptMessage(
       maxBytes: 1e6 * call.settings.A2A_CALLER_MB,
       trusted: context.principal.trusted,
       rules: endpoint.settings,
+      ...getTaskScope(context),
     });
     if ("refused" in submitted) return submitted;
     const { task, is } = submitted;
@@ -98,7 +98,7 @@ export async function acceptMessage(
       { new: "", continued: "Continued the task.", repeated: "Sent before." }[is],
       rules.length > 0 && `${event.filtered ? "Filtered" : "Flagged"}: ${rules.join(", ")}.`,
     ];
-    batch.audit(callerAuditEntry({ ...context, taskId: task.id }, "ok", detail.filter(Boolean).join(" ")));
+    batch.audit({ ...callerAuditEntry(context, "ok", detail.filter(Boolean).join(" ")), task_id: task.id });
     return submitted;
   });
   // A runner that waits for work then makes its offer in the same transaction.

@@ -194,7 +194,7 @@ export class EndpointRequestHandler implements A2ARequestHandler {
 
   /** A token may be revoked while its caller waits. */
   #isRevoked(): Promise<boolean> {
-    return isTokenRevoked(this.#log.db, this.context.principal.caller);
+    return isTokenRevoked(this.#log.db, getTaskScope(this.context));
   }
 
   /** Finds the caller's task by id. A legacy caller picks its own id, which is stored as the context id. */

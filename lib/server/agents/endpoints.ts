@@ -3,9 +3,10 @@ import { LRUCache } from "lru-cache";
 import { DEFAULT_ENDPOINT_SETTINGS, type EndpointSettings } from "@/lib/a2a/endpoint";
 import type { InheritedAddressCheck } from "../chain/inherited-address";
 import type { NameOwner } from "../chain/name-owners";
+import { batchedRead } from "../db/batched-read";
 import type { Database } from "../db/database";
 import { ignoreWriteFailure } from "../db/outages";
-import { preparedQuery } from "../db/prepared";
+import { preparedListQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
 
 export type AgentEndpoint = {
@@ -43,8 +44,9 @@ const ids = new LRUCache<string, string>({
 });
 const hashId = (...parts: string[]): string => ids.memo(parts.join(" "));
 
-const selectEndpoints = preparedQuery((db, id: string, interimId: string) =>
-  db.selectFrom("endpoints").selectAll().where("id", "in", [id, interimId]),
+const readRow = batchedRead(
+  preparedListQuery((db, ids: string[]) => db.selectFrom("endpoints").selectAll().where("id", "in", ids)),
+  (row) => row.id,
 );
 
 /**
@@ -62,10 +64,8 @@ async function findRow(
   const { owner = "", address, team } = nameOwner;
   const key = team ? [name, owner, team.lead, team.leadOwner ?? ""] : [name, owner];
   const [id, interimId] = [hashId(...key), hashId(...key, address ?? "")];
-  const rows = await selectEndpoints(db, id, interimId);
-  const interim = rows.find((each) => each.id === interimId);
+  const [[row], [interim]] = await Promise.all([readRow(db, id), readRow(db, interimId)]);
   if (interim) return { id: interimId, row: interim };
-  const [row] = rows;
   if (!address || (row ? row.address === address : !toSetUp)) return { id, row };
   // A row without an address predates that column, and stays with whoever controls the name now.
   const holder = { owner: team ? team.leadOwner : nameOwner.owner, address };
@@ -85,9 +85,10 @@ export async function readEndpoint(
   const { db, defaultAgent } = store;
   const { id, row } = await findRow(store, name, nameOwner, toSetUp || name === defaultAgent);
   const { address, team } = nameOwner;
-  const unset = { stored: false, settings: DEFAULT_ENDPOINT_SETTINGS, runnerSeenAt: 0 };
   const endpoint = {
-    ...unset,
+    stored: false,
+    settings: DEFAULT_ENDPOINT_SETTINGS,
+    runnerSeenAt: 0,
     id,
     name,
     address,

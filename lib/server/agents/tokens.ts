@@ -1,11 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import { isLocalCaller, LOCAL_CALLER, type NewToken, type TokenInfo, tokenSuffix } from "@/lib/a2a/endpoint";
+import { batchedRead } from "../db/batched-read";
 import type { Database } from "../db/database";
-import { preparedQuery } from "../db/prepared";
+import { preparedListQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
 import { foldText } from "../search/fold";
-import { selectOwnedTasks } from "../tasks/task";
+import { selectOwnedTasks, type TaskScope } from "../tasks/task";
 
 export const MAX_TOKENS = 100;
 
@@ -17,19 +18,14 @@ export type TokenRow = Tables["tokens"];
 /** A token has 256 random bits, so a plain hash of it cannot be reversed. */
 export const hashToken = (token: string): string => createHash("sha256").update(token).digest("hex");
 
-const selectTokens = preparedQuery((db, endpointId: string) =>
-  db.selectFrom("tokens").selectAll().where("endpoint_id", "=", endpointId),
+const selectTokens = preparedListQuery((db, endpointIds: string[]) =>
+  db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds),
 );
-const selectRevokedAt = preparedQuery((db, id: string) =>
-  db.selectFrom("tokens").select("revoked_at").where("id", "=", id),
-);
+const readTokensOf = batchedRead(selectTokens, (row) => row.endpoint_id);
 
 /** Includes the revoked ones. */
-export async function readAllTokens(db: Database, ...endpointIds: string[]): Promise<TokenRow[]> {
-  const [first, second] = endpointIds;
-  if (second === undefined) return first === undefined ? [] : selectTokens(db, first);
-  return db.selectFrom("tokens").selectAll().where("endpoint_id", "in", endpointIds).execute();
-}
+export const readAllTokens = async (db: Database, ...endpointIds: string[]): Promise<TokenRow[]> =>
+  (await Promise.all(endpointIds.map((id) => readTokensOf(db, id)))).flat();
 
 export const isTokenActive = ({ revoked_at }: TokenRow): boolean => revoked_at === null;
 
@@ -71,10 +67,8 @@ export async function revokeToken(db: Database, { id, endpoint_id }: TokenRow): 
   await db.deleteFrom("webhooks").where("task_id", "in", tasks).execute();
 }
 
-export async function isTokenRevoked(db: Database, caller: string): Promise<boolean> {
-  const [token] = await selectRevokedAt(db, caller);
-  return Boolean(token?.revoked_at);
-}
+export const isTokenRevoked = async (db: Database, { endpointId, caller }: TaskScope): Promise<boolean> =>
+  (await readTokensOf(db, endpointId)).some((token) => token.id === caller && !isTokenActive(token));
 
 /** `local`, plus a few characters of the hash that distinguishes local senders. */
 export const localCallerLabel = (caller: string): string => caller.slice(0, LOCAL_CALLER.length + 5);

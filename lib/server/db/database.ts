@@ -33,6 +33,8 @@ export async function openDatabase(file: string, onWriteFailure?: () => void): P
   database.pragma("journal_mode = WAL");
   // The chain's journal is flushed at each block, and a blob must be as durable as its on-chain pointer.
   database.pragma("synchronous = FULL");
+  // Tasks rewrite the same few pages, and a checkpoint copies each only once. The log grows to 16 MiB.
+  database.pragma("wal_autocheckpoint = 4000");
   const db = connectSqlite(database, onWriteFailure);
   // Kysely runs SQLite migrations outside a transaction, so a crash could leave one half applied.
   database.exec("begin");

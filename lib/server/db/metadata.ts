@@ -1,9 +1,14 @@
 import type { Database } from "./database";
+import { preparedQuery } from "./prepared";
 
 type MetadataKey = "network" | "secret" | "alive" | "probe" | "restoredAt";
 
+const selectValue = preparedQuery((db, name: MetadataKey) =>
+  db.selectFrom("facts").select("value").where("name", "=", name),
+);
+
 export const readMetadata = async (db: Database, name: MetadataKey): Promise<string | undefined> =>
-  (await db.selectFrom("facts").select("value").where("name", "=", name).executeTakeFirst())?.value;
+  (await selectValue(db, name))[0]?.value;
 
 export async function setMetadata(db: Database, name: MetadataKey, value: string): Promise<void> {
   await db

@@ -20,7 +20,7 @@ export function preparedQuery<Values extends (string | number)[], Row>(
 }
 
 /** Longer lists are rare, and are built each time. */
-const MAX_PREPARED_ROWS = 64;
+export const MAX_PREPARED_ROWS = 64;
 
 /**
  * The same for a query whose only parameters are a list of values, or of rows with their fields in one order.
@@ -34,7 +34,8 @@ export function preparedListQuery<Item extends string | object, Row>(
     const key = `${isPostgres(db)} ${items.length}`;
     const text = texts.get(key) ?? build(db, items).compile().sql;
     if (items.length <= MAX_PREPARED_ROWS) texts.set(key, text);
-    const parameters = items.flatMap((item) => (typeof item === "string" ? item : Object.values(item)));
+    const parameters: unknown[] = [];
+    for (const item of items) parameters.push(...(typeof item === "string" ? [item] : Object.values(item)));
     return (await db.executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;
   };
 }

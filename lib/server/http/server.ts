@@ -90,7 +90,7 @@ export async function startHttpServer(options: ListenOptions): Promise<HttpServe
       const [path, ms] = [url?.split("?")[0], Math.round(performance.now() - startedAt)];
       logger.debug({ method, path, status: response.statusCode, ms, address: client.address }, "Request");
     });
-    request.headers[CLIENT_INFO_HEADER] = JSON.stringify({ ...client, requestId });
+    request.headers[CLIENT_INFO_HEADER] = JSON.stringify({ requestId, ...client });
     response.setHeader("x-content-type-options", "nosniff");
     response.setHeader("referrer-policy", "same-origin");
 

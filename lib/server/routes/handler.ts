@@ -62,7 +62,10 @@ export async function respond(
   const context = getServerContext();
   try {
     chain ??= createChainClient(context.config, endpointTransport(context.rpc));
-    const result = await run({ ...context, chain, request, client: getClientInfo(request) }, params);
+    const result = await run(
+      Object.assign({}, context, { chain, request, client: getClientInfo(request) }),
+      params,
+    );
     return result instanceof Response || result instanceof JsonReply ? result : new JsonReply(result);
   } catch (error) {
     const known = error instanceof HttpError ? error : toOutageResponse(error);

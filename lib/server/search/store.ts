@@ -1,7 +1,9 @@
 // The search index's tables. SQLite keeps the grams in FTS5, and PostgreSQL in an array with a GIN index.
+
 import { type Expression, type Generated, type SqlBool, sql } from "kysely";
 import type { Database } from "../db/database";
 import { isPostgres } from "../db/dialect";
+import { preparedListQuery } from "../db/prepared";
 import { toSearchGrams } from "./grams";
 
 type BacklogRow = { task_id: string; seq: number };
@@ -34,9 +36,9 @@ export async function lockSearchIndex(transaction: Database): Promise<void> {
 }
 
 /** Call this in the transaction that stores the text, so that no text can miss the index. */
-export async function addToSearchBacklog(db: Database, rows: BacklogRow[]): Promise<void> {
-  await withSearchTables(db).insertInto("search_backlog").values(rows).execute();
-}
+export const addToSearchBacklog = preparedListQuery((db, rows: BacklogRow[]) =>
+  withSearchTables(db).insertInto("search_backlog").values(rows),
+);
 
 async function deleteTexts(transaction: Database, taskIds: string[]): Promise<void> {
   const db = withSearchTables(transaction);

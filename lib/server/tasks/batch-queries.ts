@@ -1,8 +1,11 @@
 // The statements that nearly every batch of the task log runs.
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
+import type { Database } from "../db/database";
 import { isPostgres } from "../db/dialect";
-import { preparedListQuery } from "../db/prepared";
+import { preparedListQuery, preparedQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
+
+export type TaskQueryBuilder = SelectQueryBuilder<Tables, "tasks", object>;
 
 const MUTABLE_COLUMNS = [
   "dialect",
@@ -36,11 +39,17 @@ export const insertTaskEvents = preparedListQuery((db, rows: Tables["task_events
   db.insertInto("task_events").values(rows),
 );
 
-/** Locking in id order makes deadlocks between instances rare. SQLite has one writer, and no row locks. */
-export const selectTasksForUpdate = preparedListQuery((db, ids: string[]) => {
-  const query = db.selectFrom("tasks").selectAll().where("id", "in", ids).orderBy("id");
-  return isPostgres(db) ? query.forUpdate() : query;
-});
+/** Selects the tasks, and locks them until the transaction ends. SQLite has one writer, and no row locks. */
+export function lockRows(db: Database, tasks: TaskQueryBuilder, { skipLocked = false } = {}) {
+  const query = tasks.selectAll();
+  if (!isPostgres(db)) return query;
+  return skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
+}
+
+/** Locking in id order makes deadlocks between instances rare. */
+export const selectTasksForUpdate = preparedListQuery((db, ids: string[]) =>
+  lockRows(db, db.selectFrom("tasks").where("id", "in", ids).orderBy("id")),
+);
 
 export const addToTaskCounts = preparedListQuery((db, rows: Tables["task_counts"][]) =>
   db
@@ -52,4 +61,14 @@ export const addToTaskCounts = preparedListQuery((db, rows: Tables["task_counts"
         bytes: sql`task_counts.bytes + excluded.bytes`,
       }),
     ),
+);
+
+/** Finds the endpoint if it has a home channel, which for the agent `fixedHomeAgent` is in no table. */
+export const selectIfHasHomeChannel = preparedQuery((db, id: string, fixedHomeAgent: string) =>
+  db
+    .selectFrom("endpoints")
+    .leftJoin("home_channels", "endpoint_id", "id")
+    .select("id")
+    .where("id", "=", id)
+    .where(({ or, eb }) => or([eb("sealed", "is not", null), eb("name", "=", fixedHomeAgent)])),
 );

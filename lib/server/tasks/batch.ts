@@ -1,15 +1,22 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import { v7 as uuid } from "uuid";
 import { isLocalCaller } from "@/lib/a2a/endpoint";
 import type { ArtifactChunk } from "@/lib/a2a/guards/turn-output";
 import { TaskStateMachine } from "@/lib/a2a/state-machine";
 import { isSettled, TASK_STATES, type TaskEvent } from "@/lib/a2a/task/events";
 import type { Database } from "../db/database";
-import { isPostgres } from "../db/dialect";
 import { NO_LEASE, type Tables } from "../db/tables";
 import { addToSearchBacklog } from "../search/store";
 import { addsSearchableText } from "../search/task-text";
-import { addToTaskCounts, insertTaskEvents, selectTasksForUpdate, upsertTasks } from "./batch-queries";
+import {
+  addToTaskCounts,
+  insertTaskEvents,
+  lockRows,
+  selectIfHasHomeChannel,
+  selectTasksForUpdate,
+  type TaskQueryBuilder,
+  upsertTasks,
+} from "./batch-queries";
 import { sealEvent, sealTaskRecord, unsealEvents, unsealTaskRecord } from "./sealed-fields";
 import type { SignalTopic } from "./signals";
 import { readTaskEvents, type StoredTask, type TaskScope, taskFromRow, taskToRow } from "./task";
@@ -18,7 +25,6 @@ export type NewAuditEntry = Omit<Tables["audit"], "id" | "at">;
 
 type NoticeEvent = Pick<Tables["notices"], "endpoint_id" | "task_id" | "seq">;
 type StateBytes = Pick<Tables["task_counts"], "state" | "bytes">;
-export type TaskQueryBuilder = SelectQueryBuilder<Tables, "tasks", object>;
 
 /** Both databases limit how many values one statement may have. */
 const MAX_ROWS_PER_STATEMENT = 500;
@@ -59,19 +65,18 @@ export class TaskBatch {
     readonly fixedHomeAgent?: string,
   ) {}
 
-  /**
-   * Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. With
-   * `asStored`, the query may not see this batch's changes, though the tasks that it returns have them.
-   */
+  /** Finds tasks and locks them until the transaction ends. `skipLocked` skips rows locked elsewhere. */
   async find(
     narrow: (query: TaskQueryBuilder) => TaskQueryBuilder,
-    { skipLocked = false, asStored = false } = {},
+    { skipLocked = false } = {},
   ): Promise<StoredTask[]> {
-    if (!asStored) await this.flush();
-    let query = narrow(this.db.selectFrom("tasks")).selectAll();
-    // SQLite has one writer, and so needs no row locks.
-    if (isPostgres(this.db)) query = skipLocked ? query.forUpdate().skipLocked() : query.forUpdate();
-    const tasks = this.#remember(await query.execute());
+    await this.flush();
+    return this.adopt(await lockRows(this.db, narrow(this.db.selectFrom("tasks")), { skipLocked }).execute());
+  }
+
+  /** Takes rows that this transaction has locked. A task that the batch already has keeps its changes. */
+  async adopt(rows: Tables["tasks"][]): Promise<StoredTask[]> {
+    const tasks = this.#remember(rows);
     for (const task of tasks) await this.#loadChunks(task);
     return tasks;
   }
@@ -191,14 +196,12 @@ export class TaskBatch {
   }
 
   audit(entry: NewAuditEntry): void {
-    this.#audit.push({ ...entry, id: uuid(), at: this.now });
+    this.#audit.push({ id: uuid(), at: this.now, ...entry });
   }
 
   /** Writes the tasks that have changed so far, so that a query sees them. */
   async flush(): Promise<void> {
-    const rows = [...this.#changed].map((task) =>
-      taskToRow({ ...task, record: sealTaskRecord(this.secret, task.record) }),
-    );
+    const rows = [...this.#changed].map((task) => taskToRow(task, sealTaskRecord(this.secret, task.record)));
     this.#changed.clear();
     for (const slice of slices(rows)) await upsertTasks(this.db, slice);
     for (const slice of slices(this.#events.splice(0))) await insertTaskEvents(this.db, slice);
@@ -229,22 +232,18 @@ export class TaskBatch {
 
   /** Queues the events whose agent has a home channel. */
   async #queueNotices(events: NoticeEvent[]): Promise<void> {
-    const withChannel = await this.db
-      .selectFrom("endpoints")
-      .leftJoin("home_channels", "endpoint_id", "id")
-      .select("id")
-      .where("id", "in", [...new Set(events.map(({ endpoint_id }) => endpoint_id))])
-      .where(({ or, eb }) => or([eb("sealed", "is not", null), eb("name", "=", this.fixedHomeAgent ?? "")]))
-      .execute();
+    const withChannel = new Set<string>();
+    for (const id of new Set(events.map(({ endpoint_id }) => endpoint_id)))
+      if ((await selectIfHasHomeChannel(this.db, id, this.fixedHomeAgent ?? "")).length > 0)
+        withChannel.add(id);
     const rows = events
-      .filter(({ endpoint_id }) => withChannel.some(({ id }) => id === endpoint_id))
+      .filter(({ endpoint_id }) => withChannel.has(endpoint_id))
       .map((event) => ({ ...event, ...NO_LEASE, id: uuid(), text: "", due_at: this.now, failures: 0 }));
     if (rows.length === 0) return;
     await this.db.insertInto("notices").values(rows).execute();
     this.topics.add("notices");
   }
 
-  /** A task that this batch already has keeps its changes. */
   #remember(rows: Tables["tasks"][]): StoredTask[] {
     return rows.map((row) => {
       const known = this.#tasks.get(row.id);

@@ -2,7 +2,7 @@ import type { StoredTaskEvent } from "@/lib/a2a/task/events";
 import { withReleasedOriginals } from "@/lib/a2a/task/originals";
 import { buildTaskView, type TaskView } from "@/lib/a2a/task/view";
 import { unsealEvents } from "./sealed-fields";
-import { readTaskEvents } from "./task";
+import { readEventsBatched } from "./task";
 import type { TaskLog } from "./task-log";
 
 /**
@@ -17,4 +17,4 @@ export function eventsVisibleToCaller({ secret }: TaskLog, stored: StoredTaskEve
 }
 
 export const readCallerTaskView = async (log: TaskLog, id: string): Promise<TaskView> =>
-  buildTaskView(eventsVisibleToCaller(log, await readTaskEvents(log.db, id)));
+  buildTaskView(eventsVisibleToCaller(log, await readEventsBatched(log.db, id)));

@@ -1,18 +1,20 @@
 import { createHash, randomUUID } from "node:crypto";
 import { sql } from "kysely";
+import { LRUCache } from "lru-cache";
 import { isLocalCaller, LOCAL_CALLER } from "@/lib/a2a/endpoint";
 import { filterInjections } from "@/lib/a2a/guards/inbound";
 import type { StoredTaskEvent } from "@/lib/a2a/task/events";
 import type { Part } from "@/lib/a2a/task/message";
 import { buildTaskPrompt, partsAsText } from "@/lib/a2a/task/prompt";
 import { buildTaskView } from "@/lib/a2a/task/view";
-import type { TaskTurn } from "@/lib/a2a/task/worker-protocol";
+import { MAX_TURNS_PER_CLAIM, type TaskTurn } from "@/lib/a2a/task/worker-protocol";
 import { LIMITS } from "@/lib/protocol/limits";
 import { selectPausedEndpoints } from "../agents/endpoints";
 import { loadCallerLabels } from "../agents/tokens";
 import type { Database } from "../db/database";
 import { preparedQuery } from "../db/prepared";
 import type { TaskBatch } from "./batch";
+import { lockRows } from "./batch-queries";
 import { eventsVisibleToCaller } from "./callers-view";
 import { isFirstInContext } from "./submit";
 import {
@@ -48,24 +50,30 @@ const batchesWithOffers = new WeakSet<TaskBatch>();
 
 const selectPaused = preparedQuery((db, id: string) => selectPausedEndpoints(db).where("id", "=", id));
 
+/** One query for each limit, because with a bound state or limit SQLite would plan it again for each call. */
+const lockFreeTasks = new LRUCache({
+  max: MAX_TURNS_PER_CLAIM,
+  memoMethod: (max: number) =>
+    preparedQuery((db, endpointId: string, now: number) => {
+      const free = db
+        .selectFrom("tasks")
+        .where("endpoint_id", "=", endpointId)
+        .where("state", "=", sql.lit("queued"))
+        .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", now)]))
+        .where(({ not, exists }) => not(exists(aheadInContext(db))))
+        .orderBy("id")
+        .limit(sql.lit(max));
+      return lockRows(db, free, { skipLocked: true });
+    }),
+});
+
 /** A task that opens a context can be offered in the batch that adds it, so its row is written only once. */
 async function findFreeTasks(batch: TaskBatch, endpointId: string, max: number): Promise<StoredTask[]> {
   if ((await selectPaused(batch.db, endpointId)).length > 0) return [];
   // The query must see another runner's offers in this batch, or it would return the same tasks.
-  const asStored = !batchesWithOffers.has(batch);
+  if (batchesWithOffers.has(batch)) await batch.flush();
   batchesWithOffers.add(batch);
-  const stored = await batch.find(
-    (query) =>
-      query
-        .where("endpoint_id", "=", endpointId)
-        // With a bound state or limit, SQLite would plan the query again for each call.
-        .where("state", "=", sql.lit("queued"))
-        .where(({ or, eb }) => or([eb("offered_until", "is", null), eb("offered_until", "<=", batch.now)]))
-        .where(({ not, exists }) => not(exists(aheadInContext(batch.db))))
-        .orderBy("id")
-        .limit(sql.lit(max)),
-    { skipLocked: true, asStored },
-  );
+  const stored = await batch.adopt(await lockFreeTasks.memo(max)(batch.db, endpointId, batch.now));
   const added = batch.added.filter(
     (task) => task.endpointId === endpointId && task.direction === "inbound" && isFirstInContext(task),
   );
@@ -94,10 +102,10 @@ export async function offerTurns(
   ]);
   const heartbeatMs = Math.min(MAX_HEARTBEAT_MS, deadlineMs / 4);
   return offered.map((task, index) => ({
-    ...toTurn(task, eventsVisibleToCaller(log, events[index] ?? []), past[index] ?? []),
     callerLabel: labelOf(task.caller),
     lease,
     heartbeatMs,
+    ...toTurn(task, eventsVisibleToCaller(log, events[index] ?? []), past[index] ?? []),
   }));
 }
 

@@ -1,5 +1,6 @@
 import type { TaskRecord } from "@/lib/a2a/state-machine";
 import type { Dialect, StoredTaskEvent, TaskDirection, TaskEvent } from "@/lib/a2a/task/events";
+import { batchedRead } from "../db/batched-read";
 import type { Database } from "../db/database";
 import { preparedListQuery, preparedQuery } from "../db/prepared";
 import type { Tables } from "../db/tables";
@@ -60,7 +61,7 @@ export const taskFromRow = (row: Row): StoredTask => ({
   },
 });
 
-export const taskToRow = ({ record, ...task }: StoredTask): Row => ({
+export const taskToRow = (task: StoredTask, record: TaskRecord): Row => ({
   id: task.id,
   endpoint_id: task.endpointId,
   caller: task.caller,
@@ -125,7 +126,8 @@ export async function readNewestInContext(
 
 type EventRow = Pick<Tables["task_events"], "seq" | "at" | "body">;
 
-const eventFromRow = ({ seq, at, body }: EventRow): StoredTaskEvent => ({ ...JSON.parse(body), seq, at });
+const eventFromRow = ({ seq, at, body }: EventRow): StoredTaskEvent =>
+  Object.assign(JSON.parse(body), { seq, at });
 
 const eventsAfter = (db: Database, taskId: string, after: number) =>
   db
@@ -156,6 +158,12 @@ const selectEventsOfTasks = preparedListQuery((db, ids: string[]) =>
     .orderBy("task_id")
     .orderBy("seq"),
 );
+
+const readEventRows = batchedRead(selectEventsOfTasks, (row) => row.task_id);
+
+/** Like `readTaskEvents`, but the callers whose tasks have settled together share one query. */
+export const readEventsBatched = async (db: Database, taskId: string): Promise<StoredTaskEvent[]> =>
+  (await readEventRows(db, taskId)).map(eventFromRow);
 
 /** Returns each task's events, up to the `seq` that the task had when it was read. */
 export async function readEventsOfTasks(db: Database, tasks: StoredTask[]): Promise<StoredTaskEvent[][]> {

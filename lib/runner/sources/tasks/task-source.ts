@@ -183,13 +183,16 @@ export class TaskSource implements TurnSource {
     const id = withTurnNumber(turn.taskId, turn.number ?? 1);
     const agent = journal.identity.name;
     const record = scheduler.openRecord({
-      ...{ id, agent, source: "task", from: turn.callerLabel },
+      id,
+      agent,
+      source: "task",
+      from: turn.callerLabel,
       biome: agentName === agent ? undefined : agentName,
       prompt: partsAsText(turn.parts),
     });
     const origin = { id, depth: readDepth(turn.parts), teams: [], caller: turn.caller ?? "" };
     const finish = await scheduler.run(
-      { ...turn, origin, files: filesInParts(api, turn.taskId, turn.parts) },
+      { origin, files: filesInParts(api, turn.taskId, turn.parts), ...turn },
       {
         record,
         maxBytes: LIMITS.outputBytes,
