@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import { checkScreenOnAllDisplays } from "./fixtures/screens";
 import { expect, test } from "./fixtures/test";
 
 /** The text of each script that the page has fetched so far. */
@@ -38,6 +39,21 @@ test("a choice made before the wallet's code has loaded is carried out when it a
   await choice.click();
   await expect(choice).toBeDisabled();
   release();
+  await expect(user.button("Unlock")).toBeVisible();
+});
+
+test("Welcome stays up while the wallet's code cannot be fetched, and then goes on", async ({
+  openBrowser,
+}) => {
+  const user = await openBrowser();
+  user.allowErrors(/Failed to load/);
+  const choice = user.button("Use the built-in wallet");
+  await expect(choice).toBeVisible();
+  await user.page.route("**/_next/static/**/*.js", (route) => route.abort());
+  await choice.click();
+  await expect(user.page.getByRole("main")).toContainText("could not be fetched from the console");
+  await checkScreenOnAllDisplays(user, "welcome-offline");
+  await user.page.unrouteAll();
   await expect(user.button("Unlock")).toBeVisible();
 });
 

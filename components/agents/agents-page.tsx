@@ -185,9 +185,11 @@ function AgentDirectory() {
             <RowList label="Other agents">
               {names.slice(0, MAX_SHOWN).map((name) => (
                 <li key={name}>
-                  <NameWithAvatar name={name} />
-                  {isScripted(descriptor, name) && <Badge>Scripted</Badge>}
-                  <ButtonLink href={paths.conversation(from, name)} size="small" className="ml-auto">
+                  <span className="flex min-w-0 flex-1 items-center gap-3">
+                    <NameWithAvatar name={name} />
+                    {isScripted(descriptor, name) && <Badge>Scripted</Badge>}
+                  </span>
+                  <ButtonLink href={paths.conversation(from, name)} size="small">
                     Message
                   </ButtonLink>
                 </li>

@@ -54,7 +54,14 @@ function BiomeDetails({ name }: { name: string }) {
   const [membership] = useMemberships(biome ? [biome] : []);
   return (
     <>
-      <PageHeader title={name} icon={<BiomeIcon />}>
+      <PageHeader
+        title={name}
+        icon={
+          <span className="max-sm:hidden">
+            <BiomeIcon />
+          </span>
+        }
+      >
         {isDemo && <Badge icon={Bot}>Scripted</Badge>}
         {isDemo && biome && <JoinDemoButton biome={biome} />}
         {membership?.status === "member" && <LeaveBiomeButton membership={membership} />}

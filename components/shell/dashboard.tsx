@@ -1,13 +1,20 @@
 "use client";
 
 import { type ComponentProps, Suspense, useEffect, useSyncExternalStore } from "react";
-import { lazyWithRetry } from "@/components/ui/lazy";
+import { ChunkLoadNotice, lazyWithRetry } from "@/components/ui/lazy";
 import { Splash } from "@/components/ui/logo";
 import { ConnectChoices } from "@/components/welcome/connect-choices";
 import { useFirstChoice } from "@/components/welcome/first-choice";
 import { WelcomeFrame } from "@/components/welcome/welcome-frame";
 
-const AppProviders = lazyWithRetry(async () => (await import("./providers")).AppProviders);
+const AppProviders = lazyWithRetry(
+  async () => (await import("./providers")).AppProviders,
+  () => (
+    <WelcomeFrame stage="Connect">
+      <ChunkLoadNotice />
+    </WelcomeFrame>
+  ),
+);
 
 const INPUT_EVENTS = ["pointermove", "pointerdown", "keydown"];
 
@@ -33,7 +40,7 @@ export function Dashboard({ hasBuiltInWallet, ...app }: Props) {
   const isNew = useSyncExternalStore(neverChanges, readIsFirstVisit, () => undefined);
   const hasChosen = useFirstChoice((state) => state.hasChosen);
   if (isNew === undefined) return <Splash />;
-  const waiting = isNew ? <FirstVisit hasBuiltIn={hasBuiltInWallet} hasChosen={hasChosen} /> : <Splash />;
+  const waiting = isNew ? <FirstVisit hasBuiltIn={hasBuiltInWallet} /> : <Splash />;
   if (isNew && !hasChosen) return waiting;
   return (
     <Suspense fallback={waiting}>
@@ -43,7 +50,8 @@ export function Dashboard({ hasBuiltInWallet, ...app }: Props) {
 }
 
 /** Welcome's first step, without the wallet's or the protocol's code. That loads once the visitor moves. */
-function FirstVisit({ hasBuiltIn, hasChosen }: { hasBuiltIn: boolean; hasChosen: boolean }) {
+function FirstVisit({ hasBuiltIn }: { hasBuiltIn: boolean }) {
+  const pending = useFirstChoice((state) => state.choice);
   useEffect(() => {
     const left = new AbortController();
     for (const type of INPUT_EVENTS)
@@ -54,7 +62,7 @@ function FirstVisit({ hasBuiltIn, hasChosen }: { hasBuiltIn: boolean; hasChosen:
     <WelcomeFrame stage="Connect">
       <ConnectChoices
         hasBuiltIn={hasBuiltIn}
-        disabled={hasChosen}
+        pending={pending}
         onChoose={(choice) => useFirstChoice.setState({ hasChosen: true, choice })}
       />
     </WelcomeFrame>

@@ -10,9 +10,9 @@ const isChunkLoadError = (error: unknown) => error instanceof Error && error.nam
 
 export const LOADING_PLACEHOLDER = <Loading what="this part" className="p-4 sm:p-6" skeleton="h-40" />;
 
-function ChunkLoadNotice() {
+export function ChunkLoadNotice({ className }: { className?: string }) {
   return (
-    <Notice tone="warn" className="m-4">
+    <Notice tone="warn" className={className}>
       This part could not be fetched from the console. It appears when the console is back. If the console has
       been upgraded, reload the page.
     </Notice>
@@ -25,7 +25,7 @@ function ChunkLoadNotice() {
  */
 export function lazyWithRetry<Props extends object>(
   load: () => Promise<ComponentType<Props>>,
-  Fallback: ComponentType<NoInfer<Props>> = ChunkLoadNotice,
+  Fallback: ComponentType<NoInfer<Props>> = () => <ChunkLoadNotice className="m-4" />,
 ): ComponentType<Props> & { preload(): void } {
   const useLoaded = create<{ Loaded?: ComponentType<Props> }>(() => ({}));
   let firstAttempt: Promise<unknown> | undefined;

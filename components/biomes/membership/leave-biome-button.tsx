@@ -10,7 +10,7 @@ import { useMembershipActions } from "./use-membership-actions";
 export function LeaveBiomeButton({ membership }: { membership: BiomeMembership }) {
   return (
     <DialogButton icon={LogOut} dialog={(close) => <LeaveDialog membership={membership} onClose={close} />}>
-      Leave
+      <span className="max-sm:sr-only">Leave</span>
     </DialogButton>
   );
 }

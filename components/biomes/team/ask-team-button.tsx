@@ -34,7 +34,9 @@ export function AskTeamButton({ biome }: { biome: ValidBiomeView }) {
         <AskTeamDialog askers={[first, ...others]} biome={document} onAsked={showFeed} onClose={close} />
       )}
     >
-      Ask the team
+      <span>
+        Ask<span className="max-sm:sr-only"> the team</span>
+      </span>
     </DialogButton>
   );
 }
