@@ -42,6 +42,30 @@ test("inbox shows a request's text, and --json its whole body", async ({ workspa
   expect(await agent.inbox()).toMatchObject([{ text: body }]);
 });
 
+test("history lists a file without its key, and refuses a message between others", async ({
+  workspace,
+  hermes,
+}) => {
+  const [ann, ben, eve] = await Promise.all(
+    ["ann", "ben", "eve"].map((name) => workspace.createAgentWithCommand(`walk-${name}.eth`, hermes)),
+  );
+  writeFileSync(workspace.path("q3.csv"), "a,b\n");
+  const root = (
+    await workspace.runOk(["send", "--key", ann.key, ben.name, "Figures", "--file", "q3.csv"])
+  ).trim();
+  const history = ({ key }, ...flags) => workspace.run(["history", "--key", key, root, ...flags]);
+
+  expect((await history(ben)).stdout).toMatch(
+    /\n {2}Figures\n {2}\[File: "q3.csv", text\/csv, 4 bytes\]\n+$/,
+  );
+  const [{ body, files }] = JSON.parse((await history(ben, "--json")).stdout);
+  expect([body, files]).toEqual(["Figures", [{ name: "q3.csv", mediaType: "text/csv", size: 4 }]]);
+  expect(await history(eve)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("not one that this agent can read"),
+  });
+});
+
 test("--follow prints each message as it arrives", async ({ workspace, hermes }) => {
   const agent = await workspace.createAgentWithCommand("cmd-follow.eth", hermes);
   const { output } = workspace.spawn(["inbox", "--key", agent.key, "--follow", "--json"]);

@@ -13,7 +13,7 @@ import type { Root } from "./root";
 const biomeRefSchema = z.object({ name: nameField, version: z.int().positive(), root: bytes32Field });
 export type BiomeRef = z.infer<typeof biomeRefSchema>;
 
-const envelopeSchema = sealedSchema
+export const envelopeSchema = sealedSchema
   .extend({
     v: z.literal([1, 2]),
     from: nameField,

@@ -34,7 +34,7 @@ const sealedFileSchema = z.object({
 });
 export type SealedFile = z.infer<typeof sealedFileSchema>;
 
-export type FileInfo = Pick<SealedFile, "name" | "mediaType" | "size">;
+export type FileInfo = { name: string; mediaType: string; size: number };
 
 const unreadable = (name: string): SealedFile => sealedFileSchema.parse({ name });
 

@@ -9,6 +9,7 @@ import {
   type SignedDocument,
   validateAndSignDocument,
 } from "./document";
+import { envelopeSchema } from "./envelope";
 import { InvalidInputError } from "./errors";
 import { base64KeyField, bytes32Field, nameField, signatureField, timeField } from "./fields";
 import { InvalidDocumentError } from "./invalid-document-error";
@@ -74,7 +75,11 @@ export async function parseSignedManifest(
   blob: Uint8Array,
   { keys = [], contactKeys = [], biomeKeys = [] }: ManifestKeys,
 ): Promise<SignedDocument<Manifest>> {
-  const wrapper = parseDocument(sealedManifestSchema, parseDocumentJson(blob));
+  const json = parseDocumentJson(blob);
+  // An envelope has a version of its own, which would be reported as an unknown one.
+  if (envelopeSchema.safeParse(json).success)
+    throw new InvalidDocumentError("malformed", "It is a message, and not one that this agent can read.");
+  const wrapper = parseDocument(sealedManifestSchema, json);
   const publicKeys = wrapper.ephemeralPubKey ? [wrapper.ephemeralPubKey, ...contactKeys] : contactKeys;
   const sharedKeys = () => publicKeys.flatMap((publicKey) => keys.map((own) => sharedKey(own, publicKey)));
   const text = unseal(wrapper, wrapper.alg === "nacl-secretbox" ? biomeKeys : sharedKeys());

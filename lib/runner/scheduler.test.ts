@@ -79,6 +79,28 @@ test("a turn's time limit does not count time spent suspended", async () => {
   });
 });
 
+test("a turn's time limit does not count a wait for approval", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+  onTestFinished(() => vi.useRealTimers());
+  const runTurn = (_, { signal }) => once(signal, "abort").then(() => ({}));
+  const turns = new TurnScheduler({ backend: { runTurn }, concurrency: 1, timeoutSeconds: 10 });
+  const [record, ended] = [new TurnRecord({ prompt: "" }), vi.fn()];
+  void turns
+    .run({ files: [], origin: { depth: 0 } }, { record, begin: async () => true, maxBytes: 1 })
+    .then(ended);
+  await vi.advanceTimersByTimeAsync(5000);
+  record.update({ state: "needs-approval" });
+  await vi.advanceTimersByTimeAsync(60_000);
+  record.update({ state: "working" });
+  await vi.advanceTimersByTimeAsync(4500);
+  expect(ended).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(ended).toHaveBeenCalledWith({
+    state: "failed",
+    reason: expect.stringContaining("limit of 10 seconds"),
+  });
+});
+
 test("a burst of turns that all wait is queued, and the deeper turns that they wait for still run", async () => {
   const hooks = { record: new TurnRecord({ prompt: "" }), begin: async () => true, maxBytes: 1 };
   const answers = new AbortController();

@@ -207,7 +207,11 @@ export class TurnScheduler {
     }
     const timeoutReason = `The turn passed its time limit of ${timeoutSeconds} seconds.`;
     const cancelTimeout = timeoutSeconds
-      ? setAwakeTimeout(() => controller.abort(timeoutReason), 1000 * timeoutSeconds)
+      ? setAwakeTimeout(
+          () => controller.abort(timeoutReason),
+          1000 * timeoutSeconds,
+          () => record.summary.state === "needs-approval",
+        )
       : undefined;
     const opened = openTools?.(request, { signal, slot, trace: record });
     let finish: TurnResult;

@@ -1,6 +1,8 @@
 import type { CheckedHistoryEntry } from "@/lib/client/history/links";
+import { splitFiles } from "@/lib/client/history/transcript";
 import { findHistoryBreaks, type WalkResult } from "@/lib/client/history/walk";
 import { InvalidInputError, UnreadableDocumentError } from "@/lib/protocol/errors";
+import type { FileInfo } from "@/lib/protocol/file";
 import type { Root } from "@/lib/protocol/root";
 
 export type HistoryEntry = {
@@ -9,6 +11,8 @@ export type HistoryEntry = {
   rootHash: Root;
   thread?: string;
   body?: string;
+  /** The message's files, without their keys. */
+  files?: FileInfo[];
   /**
    * `matches`: the entry agrees with this agent's copy of the message. `differs`: the manifest misquotes it,
    * and the fields here come from the real message. `claimed`: this agent has no copy, so it is unverified.
@@ -28,7 +32,8 @@ export type HistoryWalk = {
 export type PinnedContext = { createdBy: string; createdAt: number; entries: HistoryEntry[] };
 
 function toHistoryEntry({ from, ts, rootHash, thread, body, check }: CheckedHistoryEntry): HistoryEntry {
-  return { from, ts, rootHash, thread, body, check };
+  const { text, files } = splitFiles(body);
+  return { from, ts, rootHash, thread, body: text, files, check };
 }
 
 export function toHistoryWalk(walk: WalkResult): HistoryWalk {

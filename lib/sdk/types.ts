@@ -1,5 +1,6 @@
 import type { Account, Address, Chain, Client } from "viem";
 import type { SendResult } from "@/lib/client/outbox/sender";
+import type { FileInfo } from "@/lib/protocol/file";
 import type { PolicyChannel, PolicyDeniedError } from "@/lib/protocol/permissions";
 import type { Root } from "@/lib/protocol/root";
 
@@ -37,7 +38,7 @@ export type BridgeArgs = { from: PolicyChannel; to: PolicyChannel; message: stri
 export type BridgeResult = SendResult & { kind: PolicyChannel["kind"] };
 
 /** A file of a received message. Whoever has this object can open the file. */
-export type ReceivedFile = { name: string; mediaType: string; size: number; key: string; chunks: Root[] };
+export type ReceivedFile = FileInfo & { key: string; chunks: Root[] };
 
 /** A path (in Node), a `File`, bytes with a name, or a received file, which is passed on without an upload. */
 export type Attachment =

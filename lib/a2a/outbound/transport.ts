@@ -119,6 +119,6 @@ async function requestOnce(
     ? "It refused the token."
     : credential
       ? `It needs a token, and the stored one is for ${credential.origin} only.`
-      : "It needs a token. Add it as a peer, and enter its token.";
+      : "It needs a token. Save one with the peer. The command takes it from A2A_PEER_TOKEN.";
   throw new PeerError(`${origin} answered with status ${status}. ${reason}`, { status });
 }

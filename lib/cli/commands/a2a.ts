@@ -41,7 +41,9 @@ type TaskOptions = AgentCommandOptions & { timeout: number; cancel?: boolean; sa
 const openPeerClient = async (options: AgentCommandOptions) =>
   new PeerClient(await openAgentClient(options), readCallTimeout);
 
-function printPeers(peers: Peer[], { json }: AgentCommandOptions): void {
+/** `change` says what was done to the list. */
+function printPeers(peers: Peer[], { json }: AgentCommandOptions, change?: string): void {
+  if (change && !json) printNote(peers.length > 0 ? `${change} The peers are now:` : change);
   if (json) printJson(peers);
   else if (peers.length === 0) console.error('No peers yet. Add one with "a2a add" or "a2a import".');
   else
@@ -58,7 +60,7 @@ export async function a2aListCommand(options: AgentCommandOptions): Promise<void
 export async function a2aAddCommand(name: string, address: string, options: AddOptions): Promise<void> {
   const peer = peerSchema.safeParse({ ...options, name, address, token: readEnvironment().A2A_PEER_TOKEN });
   if (!peer.success) throw new Error(`${formatZodIssues(peer.error)}.`);
-  printPeers(await (await openPeerClient(options)).save([peer.data]), options);
+  printPeers(await (await openPeerClient(options)).save([peer.data]), options, `Saved ${peer.data.name}.`);
 }
 
 export async function a2aRemoveCommand(name: string, options: AgentCommandOptions): Promise<void> {
@@ -66,7 +68,7 @@ export async function a2aRemoveCommand(name: string, options: AgentCommandOption
   const before = await peerClient.list();
   const after = await peerClient.remove(name);
   if (after.length === before.length) throw new Error(`There is no peer named "${name}".`);
-  printPeers(after, options);
+  printPeers(after, options, `Removed ${name}.`);
 }
 
 export async function a2aImportCommand(file: string, options: AgentCommandOptions): Promise<void> {

@@ -27,7 +27,9 @@ export async function activityCommand(
     if (options.json) printJson({ id: turn.id, action });
     else
       printNote(
-        `${DONE[action]} ${turn.approval && action !== "stop" ? turn.approval.title : `turn ${turn.id}`}.`,
+        turn.approval && action !== "stop"
+          ? `${DONE[action]}: ${turn.approval.title}`
+          : `${DONE[action]} turn ${turn.id}.`,
       );
     return;
   }

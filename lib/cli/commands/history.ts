@@ -1,4 +1,6 @@
 import { formatIsoTime } from "@/lib/client/history/transcript";
+import { describeFile } from "@/lib/protocol/file";
+import { parseContent } from "@/lib/protocol/request";
 import { type HistoryEntry, toHistoryWalk } from "@/lib/sdk/history";
 import { type AgentCommandOptions, openAgentClient } from "../open-agent";
 import { exitAfterFlush, formatMessageBlock, printJson, printLine, printNote } from "../output";
@@ -14,7 +16,8 @@ export async function historyCommand(
   const { entries, links, breaks } = toHistoryWalk(await client.walkHistory(root, options));
   if (links.length === 0 && breaks[0])
     throw new Error(`${breaks[0].root} cannot be read. ${breaks[0].detail}`);
-  if (options.json) printJson(entries.map(({ from, ts, rootHash, body }) => ({ from, ts, rootHash, body })));
+  if (options.json)
+    printJson(entries.map(({ from, ts, rootHash, body, files }) => ({ from, ts, rootHash, body, files })));
   else for (const entry of entries) printLine(formatEntry(entry));
 
   const count = (wanted: HistoryEntry["check"]) => entries.filter(({ check }) => check === wanted).length;
@@ -28,6 +31,7 @@ export async function historyCommand(
   exitAfterFlush();
 }
 
-function formatEntry({ from, ts, rootHash, body = NO_BODY, check }: HistoryEntry): string {
-  return formatMessageBlock([from, formatIsoTime(ts), rootHash, CHECK_LABELS[check]], body);
+function formatEntry({ from, ts, rootHash, body = NO_BODY, files = [], check }: HistoryEntry): string {
+  const text = [parseContent(body).markdown, ...files.map(describeFile)].filter(Boolean).join("\n");
+  return formatMessageBlock([from, formatIsoTime(ts), rootHash, CHECK_LABELS[check]], text);
 }

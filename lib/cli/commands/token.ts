@@ -43,17 +43,28 @@ async function openEndpoint(options: TokenOptions) {
   return { client, name, api, endpoint: await api(endpointApi.read, { name }) };
 }
 
-const NO_CALLERS_NOTICE =
-  'The agent has no tokens, and takes no calls. Use "token create", or "token allow-local" to let local callers in.';
+function describeNoCallers({ biome }: TokenOptions): string {
+  const [subject, flag] = biome ? ["team", ` --biome ${biome}`] : ["agent", ""];
+  return `The ${subject} has no tokens, and takes no calls. Use "token create${flag}", or "token allow-local${flag}" to let local callers in.`;
+}
 
 export async function tokenListCommand(options: TokenOptions): Promise<void> {
-  const { tokens, callers } = (await openEndpoint(options)).endpoint;
+  const { client, name, endpoint } = await openEndpoint(options);
+  const { callerReach } = await client.readSettings();
+  const tokens = endpoint.tokens.map((token) => ({ ...token, reach: callerReach?.[token.id] }));
   if (options.json) return printJson(tokens);
   if (tokens.length === 0)
-    console.error(callers === "nobody" ? NO_CALLERS_NOTICE : "The agent has no tokens.");
-  for (const { id, label, createdAt, trusted, replyWindow } of tokens) {
+    console.error(endpoint.callers === "nobody" ? describeNoCallers(options) : `${name} has no tokens.`);
+  for (const { id, label, createdAt, trusted, replyWindow, reach } of tokens) {
     const created = formatIsoTime(createdAt / 1000);
-    printColumns(id, created, label, trusted && "trusted", replyWindow && `waits ${replyWindow} s`);
+    printColumns(
+      id,
+      created,
+      label,
+      trusted && "trusted",
+      replyWindow && `waits ${replyWindow} s`,
+      reach && `reaches ${reach.join(", ")}`,
+    );
   }
 }
 
@@ -73,7 +84,7 @@ export async function tokenRevokeCommand(typed: string, options: TokenOptions): 
   const { callers } = await api(endpointApi.revokeToken, { name, id: token.id });
   if (options.json) printJson({ id: token.id, label: token.label });
   else printNote(`Revoked the token for ${token.label}.`);
-  if (callers === "nobody") console.error(NO_CALLERS_NOTICE);
+  if (callers === "nobody") console.error(describeNoCallers(options));
 }
 
 export async function tokenAllowLocalCommand(options: TokenOptions): Promise<void> {
