@@ -59,10 +59,14 @@ async function serve(
     method: route.method,
     url: `http://localhost${request.url}`,
     headers: { get: (name) => request.headers[name]?.toString() ?? null },
-    body: { values: () => request.iterator({ destroyOnReturn: false }) },
-    get signal() {
-      return disconnect.signal;
+    // A small body has usually arrived whole, and an iterator over the stream would cost more than parsing it.
+    body: {
+      values: () =>
+        request.complete
+          ? [request.read(request.readableLength) ?? new Uint8Array()]
+          : request.iterator({ destroyOnReturn: false }),
     },
+    signal: disconnect.signal,
   };
   const reply = await respond(run, incoming, params);
   // The rest of a rejected body is drained, so that the client sees the response.

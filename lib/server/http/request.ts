@@ -20,7 +20,7 @@ export class JsonSyntaxError extends HttpError {
 /** The subset of `Request` that handlers use, which the fast path can supply cheaply. */
 export type RouteRequest = Pick<Request, "method" | "url" | "signal"> & {
   headers: Pick<Headers, "get">;
-  body: { values(options: { preventCancel: true }): AsyncIterable<Uint8Array> } | null;
+  body: { values(options: { preventCancel: true }): AsyncIterable<Uint8Array> | Uint8Array[] } | null;
 };
 
 export type IncomingRequest = { request: RouteRequest; client: ClientInfo };

@@ -35,6 +35,10 @@ export const upsertTasks = preparedListQuery((db, rows: Tables["tasks"][]) =>
     .onConflict((conflict) => conflict.column("id").doUpdateSet(UPSERT_COLUMNS)),
 );
 
+export const insertAuditEntries = preparedListQuery((db, rows: Tables["audit"][]) =>
+  db.insertInto("audit").values(rows),
+);
+
 export const insertTaskEvents = preparedListQuery((db, rows: Tables["task_events"][]) =>
   db.insertInto("task_events").values(rows),
 );

@@ -10,6 +10,7 @@ import { addToSearchBacklog } from "../search/store";
 import { addsSearchableText } from "../search/task-text";
 import {
   addToTaskCounts,
+  insertAuditEntries,
   insertTaskEvents,
   lockRows,
   selectIfHasHomeChannel,
@@ -195,8 +196,9 @@ export class TaskBatch {
     this.#counts.set(key, row);
   }
 
-  audit(entry: NewAuditEntry): void {
-    this.#audit.push({ id: uuid(), at: this.now, ...entry });
+  audit({ endpoint_id, caller, actor, address, action, outcome, task_id, detail }: NewAuditEntry): void {
+    const [id, at] = [uuid(), this.now];
+    this.#audit.push({ id, at, endpoint_id, caller, actor, address, action, outcome, task_id, detail });
   }
 
   /** Writes the tasks that have changed so far, so that a query sees them. */
@@ -210,7 +212,7 @@ export class TaskBatch {
   async finish(): Promise<void> {
     const { db } = this;
     await this.flush();
-    for (const slice of slices(this.#audit)) await db.insertInto("audit").values(slice).execute();
+    for (const slice of slices(this.#audit)) await insertAuditEntries(db, slice);
     const unindexed = [...this.#unindexed].map(([task_id, seq]) => ({ task_id, seq }));
     for (const slice of slices(unindexed)) await addToSearchBacklog(db, slice);
     for (const slice of slices([...this.#webhookTaskIds])) {
