@@ -1,5 +1,6 @@
 // `npm run bench [name…]`
 
+import { execFileSync } from "node:child_process";
 import { benchActivity } from "./activity";
 import { benchGuardAccuracy } from "./corpus";
 import { benchFiles } from "./files";
@@ -40,8 +41,7 @@ const BENCHMARKS: Record<string, (sandbox: BenchSandbox) => Promise<void>> = {
   page: benchDashboardSync,
 };
 
-const wanted = process.argv.slice(2);
-for (const name of wanted.length > 0 ? wanted : Object.keys(BENCHMARKS)) {
+async function runBenchmark(name: string): Promise<void> {
   const benchmark = BENCHMARKS[name];
   if (!benchmark) throw new Error(`Unknown benchmark. Use ${Object.keys(BENCHMARKS).join(", ")}.`);
   const sandbox = new BenchSandbox();
@@ -51,3 +51,10 @@ for (const name of wanted.length > 0 ? wanted : Object.keys(BENCHMARKS)) {
     await sandbox.dispose();
   }
 }
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+if (names.length === 1) await runBenchmark(names[0] ?? "");
+// Each gets a process of its own, so that none inherits another's heap or open clients.
+else
+  for (const name of names)
+    execFileSync(process.execPath, [...process.execArgv, import.meta.filename, name], { stdio: "inherit" });
